@@ -1,0 +1,1 @@
+"""One package per kind of device, each implementing `xp_cuda._core.backend.Backend`."""

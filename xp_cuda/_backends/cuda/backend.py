@@ -1,0 +1,161 @@
+"""The backend Protocol on a GPU."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xp_cuda._backends.cuda.matmul import integer_matmul
+from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Plan, Planner
+from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._backends.cuda.sort import sort_rows
+from xp_cuda._core.backend import Expression, Memory, Reduction, Region, Step
+from xp_cuda._core.dtypes import INT64, DType, accumulator_dtype
+from xp_cuda._core.layout import PLAN_CACHE_SIZE, packed
+
+if TYPE_CHECKING:
+    from xp_cuda._backends.cuda.blas import Blas
+    from xp_cuda._backends.cuda.fft import Transforms
+    from xp_cuda._backends.cuda.solver import Solver
+
+
+class _Stored:
+    """The Expression that just reads a region."""
+
+    def __init__(self, region: Region) -> None:
+        self.shape = region[2].shape
+        self.steps: list[Step] = [region[2]]
+        self.inputs = [region]
+        self.scalars: list[np.generic] = []
+        self.stores: list[int] = []
+        self.outputs: list[Region] = []
+        self.results: tuple[int, ...] = (0,)
+
+
+class CudaBackend(Runtime):
+    def __init__(self, ordinal: int) -> None:
+        super().__init__(ordinal)
+        self.name = f"cuda:{ordinal}"
+        self.capacity = self.gpu.memory
+        self.sweep_above = 0
+        self._plans: dict[tuple[Any, ...], Plan] = {}
+        self._tickets = self.uploaded(np.zeros(MAX_SPLIT_TILES, np.uint32))
+
+    def _planned(
+        self, expression: Expression, planner: Callable[..., Plan], *details: Any
+    ) -> tuple[Plan, list[int]]:
+        """Return `planner(..., *details)`, from the cache, and the addresses of the operands."""
+        key = [planner, details, expression.shape, expression.results, *expression.steps]
+        addresses = []
+        for memory, offset, _ in expression.inputs:
+            address = memory.ptr + offset
+            addresses.append(address)
+            key.append(address & 15)
+        for memory, offset, layout in expression.outputs:
+            address = memory.ptr + offset
+            addresses.append(address)
+            key += (layout, address & 15)
+        key += expression.stores
+        plan = self._plans.get(tuple(key))
+        if plan is None:
+            if len(self._plans) >= PLAN_CACHE_SIZE:
+                self._plans.clear()
+            plan = self._plans[tuple(key)] = planner(Planner(self, expression), *details)
+        return plan, addresses
+
+    def _run(self, plan: Plan, leading: Sequence[float], scalars: Sequence[Any]) -> None:
+        if plan.has_complex:
+            scalars = [
+                part
+                for x in scalars
+                for part in ((x.real, x.imag) if x.dtype.kind == "c" else (x,))
+            ]
+        parameters = plan.parameters
+        parameters.pack_into(parameters.buffer, 0, *leading, *scalars)
+        self.launch(plan.function, plan.blocks, plan.splits, parameters)
+
+    def map(self, expression: Expression) -> None:
+        plan, addresses = self._planned(expression, Planner.map)
+        self._run(plan, addresses, expression.scalars)
+
+    def reduce(
+        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
+    ) -> None:
+        plan, addresses = self._planned(expression, Planner.reduce, reduction, out[2])
+        if reduction.name.startswith("arg"):
+            addresses.insert(len(expression.inputs), 0)  # positions count from zero
+        partials = self._tickets
+        if plan.splits > 1:
+            partials = self.allocate(plan.splits * plan.totals[1] * STATE_BYTES)
+        leading = [*addresses, out[0].ptr + out[1], partials.ptr, self._tickets.ptr, divisor]
+        self._run(plan, leading, expression.scalars)
+
+    def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
+        target = out[0].ptr + out[1]
+        plan, addresses = self._planned(expression, Planner.scan, reduction, out[2], target & 15)
+        totals = self._tickets
+        if plan.totals[0] > 1:
+            totals = self._running_totals(plan, addresses, expression, reduction)
+        self._run(plan, [*addresses, target, totals.ptr, 0, 1.0], expression.scalars)
+
+    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+        plan, addresses = self._planned(expression, Planner.compact, dtype)
+        totals = self._running_totals(plan, addresses, expression, Reduction("add", INT64, (0,)))
+        count = np.empty((), INT64)
+        self.download(totals, (plan.totals[0] - 1) * INT64.itemsize, count)
+        memory = self.allocate(int(count) * dtype.itemsize)
+        if count:
+            self._run(plan, [*addresses, memory.ptr, totals.ptr, 0, 1.0], expression.scalars)
+        return memory, int(count)
+
+    def _running_totals(
+        self, plan: Plan, addresses: list[int], expression: Expression, reduction: Reduction
+    ) -> Memory:
+        """Return, for each segment of a scan, the total up to its end."""
+        layout = packed(plan.totals, accumulator_dtype(reduction.dtype))
+        totals = self.allocate(layout.nbytes)
+        self._run(plan, [*addresses, 0, totals.ptr, 0, 1.0], expression.scalars)
+        if plan.totals[0] == 1:
+            return totals
+        running = self.allocate(layout.nbytes)
+        along_segments = Reduction(reduction.name, layout.dtype, (0,))
+        self.scan(_Stored((totals, 0, layout)), along_segments, (running, 0, layout))
+        return running
+
+    def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
+        sort_rows(self, rows, out, descending, indices)
+
+    def matmul(self, a: Region, b: Region, out: Region) -> None:
+        if out[2].dtype.kind in "fc":
+            self._blas.matmul(a, b, out)
+        else:
+            integer_matmul(self, a, b, out)
+
+    def fft(self, source: Region, out: Region, rank: int, *, inverse: bool) -> None:
+        self._transforms.run(source, out, rank, inverse)
+
+    def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
+        self.activate()
+        self.kernel_count += 1
+        self._solver.run(name, [*inputs, *outputs])
+
+    # Each library is loaded when it is first needed.
+
+    @cached_property
+    def _blas(self) -> "Blas":
+        from xp_cuda._backends.cuda.blas import Blas
+
+        return Blas(self)
+
+    @cached_property
+    def _transforms(self) -> "Transforms":
+        from xp_cuda._backends.cuda.fft import Transforms
+
+        return Transforms(self)
+
+    @cached_property
+    def _solver(self) -> "Solver":
+        from xp_cuda._backends.cuda.solver import Solver
+
+        return Solver(self, self._blas)

@@ -1,0 +1,59 @@
+"""Matrix products on cuBLAS."""
+
+import numpy as np
+from nvmath.bindings import cublas
+
+from xp_cuda._backends.cuda.driver import loading
+from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._core.backend import Region, address_of
+from xp_cuda._core.dtypes import FLOAT32, DType
+
+# cudaDataType, by NumPy's character code.
+DATA_TYPES = {"f": 0, "d": 1, "e": 2, "F": 4, "D": 5}
+
+
+class Blas:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        runtime.activate()
+        with loading("cuBLAS"):
+            self.handle = cublas.create()
+        # TF32 stays off, and float16 products are summed in float32 throughout.
+        cublas.set_math_mode(self.handle, cublas.Math.DISALLOW_REDUCED_PRECISION_REDUCTION)
+        self._one_and_zero = {code: np.array([1, 0], _scale_dtype(code)) for code in DATA_TYPES}
+        self._one_at = {code: pair.ctypes.data for code, pair in self._one_and_zero.items()}
+
+    def matmul(self, a: Region, b: Region, out: Region) -> None:
+        code = out[2].dtype.char
+        batch, m, n = out[2].shape
+        data_type = DATA_TYPES[code]
+        compute = cublas.ComputeType.COMPUTE_64F if code in "dD" else cublas.ComputeType.COMPUTE_32F
+        one = self._one_at[code]
+        zero = one + self._one_and_zero[code].itemsize
+        # cuBLAS is column-major, so it is asked for out.T = b.T @ a.T.
+        op_a, lead_a, step_a = _as_transposed(a)
+        op_b, lead_b, step_b = _as_transposed(b)
+        self._runtime.activate()
+        self._runtime.kernel_count += 1
+        cublas.gemm_strided_batched_ex_64(
+            *(self.handle, op_b, op_a, n, m, a[2].shape[2], one),
+            *(address_of(b), data_type, lead_b, step_b),
+            *(address_of(a), data_type, lead_a, step_a),
+            *(zero, address_of(out), data_type, n, m * n),
+            *(batch, compute, cublas.GemmAlgo.DEFAULT),
+        )
+
+
+def _scale_dtype(code: str) -> DType:
+    return np.promote_types(code, FLOAT32)
+
+
+def _as_transposed(region: Region) -> tuple[int, int, int]:
+    """Return the operation, leading dimension and batch step by which cuBLAS sees `region.mT`."""
+    layout = region[2]
+    batch, rows, columns = layout.shape
+    step, down, across = (stride // layout.dtype.itemsize for stride in layout.strides)
+    step = step if batch > 1 else 0
+    if (columns == 1 or across == 1) and (rows == 1 or down >= columns):
+        return cublas.Operation.N, down if rows > 1 else columns, step
+    return cublas.Operation.T, across if columns > 1 else rows, step

@@ -1,0 +1,218 @@
+"""CUDA source for an expression, set inside the skeleton of a map, a reduction or a scan."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xp_cuda._backends.cuda.compiler import header
+from xp_cuda._backends.cuda.geometry import Walks
+from xp_cuda._core.backend import Op
+from xp_cuda._core.dtypes import DType
+from xp_cuda._core.layout import Role
+
+_TABLE_OPS = {"wrap_index", "load", "store", "store_max", "search_left", "search_right"}
+# These take float16 as it is stored. The others compute in float32.
+_HALF_OPS = {"copy", "where", "nextafter", *_TABLE_OPS}
+
+
+class Input(NamedTuple):
+    dtype: DType
+    role: Role  # WRITABLE for any that is simply read
+
+
+class Consumer(NamedTuple):
+    """What a reduction, scan or compaction does with the expression's results."""
+
+    skeleton: str
+    reducer: str  # a template in reducers.cuh
+    dtype: DType  # that the first result is cast to
+    target: DType
+    compact: bool = False
+
+
+class Form(NamedTuple):
+    """All that decides a kernel's source. Its operands are the inputs, outputs and target."""
+
+    steps: tuple[Any, ...]  # as in an Expression, with an Input for each Layout
+    stores: tuple[tuple[int, DType], ...]
+    results: tuple[int, ...]
+    walks: Walks
+    unroll: int
+    consumer: Consumer | None
+
+
+def c_type(dtype: DType) -> str:
+    return "bool" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"
+
+
+def _working_type(dtype: DType) -> str:
+    return "f32" if dtype == np.float16 else c_type(dtype)
+
+
+def _cast(value: str, source: str, *targets: str) -> str:
+    for target in targets:
+        if target != source:
+            value, source = f"cast<{target}>({value})", target
+    return value
+
+
+def kernel_source(form: Form) -> str:
+    return _Writer(form).source()
+
+
+class _Writer:
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self._types: list[str] = []  # of each step
+        self._operands = 0
+        self._scalar_fields: list[str] = []
+        self._input_fields: list[str] = []
+        self._value_fields: list[str] = []
+        self._loads: list[str] = []
+        self._body: list[str] = []
+        self._stores: list[str] = []
+        for step in form.steps:
+            if isinstance(step, Input):
+                self._input(step)
+            elif isinstance(step, tuple):
+                self._operation(step[0], step[1:])
+            else:
+                self._scalar(np.dtype(step))
+        for position, dtype in form.stores:
+            self._output(position, dtype)
+
+    def _define(self, type_name: str, value: str) -> None:
+        self._body.append(f"{type_name} const v{len(self._types)} = {value};")
+        self._types.append(type_name)
+
+    def _value(self, position: int, *types: str) -> str:
+        return _cast(f"v{position}", self._types[position], *types)
+
+    def _stride(self, operand: int, axis: int) -> str:
+        walk = self._form.walks.walk_of[operand]
+        constant = self._form.walks.walks[walk][axis]
+        return f"g.stride[{walk}][{axis}]" if constant is None else str(constant)
+
+    def _offset(self, operand: int) -> str:
+        strides = [self._stride(operand, axis) for axis in range(len(self._form.walks.walks[0]))]
+        terms = [
+            f"(sindex)p.at[{axis}] * {step}" for axis, step in enumerate(strides) if step != "0"
+        ]
+        return f"({' + '.join(terms) or 0})"
+
+    def _input(self, step: Input) -> None:
+        index, element = self._operands, c_type(step.dtype)
+        self._operands += 1
+        if step.role is Role.TABLE:
+            self._define(f"{element}*", f"({element}*)a.operand[{index}]")
+            return
+        lane_stride = self._stride(index, self._form.walks.lane_axis)
+        address = f"a.operand[{index}] + {self._offset(index)}"
+        if step.role is Role.IOTA:
+            packet = f"count_packet((i64){address}, {lane_stride}, p.lanes(g))"
+        elif lane_stride == "0":
+            self._input_fields.append(f"{element} x{index};")
+            self._loads.append(f"in.x{index} = *(const {element}*)({address});")
+            self._define(element, f"in.x{index}")
+            return
+        else:
+            packet = f"load_packet<{element}>({address}, p.lanes(g))"
+        self._input_fields.append(f"Packet<{element}> x{index};")
+        self._loads.append(f"in.x{index} = {packet};")
+        self._define(element, f"in.x{index}.lane[i]")
+
+    def _scalar(self, dtype: DType) -> None:
+        name, element = f"s{len(self._scalar_fields)}", c_type(dtype)
+        if dtype.kind == "c":
+            self._scalar_fields.append(f"f{4 * dtype.itemsize} {name}[2];")
+            self._define(element, f"{element}{{a.{name}[0], a.{name}[1]}}")
+        else:
+            self._scalar_fields.append(f"{element} {name};")
+            self._define(element, f"a.{name}")
+
+    def _operation(self, op: Op, positions: tuple[int, ...]) -> None:
+        working = c_type if op.name in _HALF_OPS else _working_type
+        args = [
+            f"v{position}"
+            if self._types[position].endswith("*")
+            else self._value(position, c_type(dtype), working(dtype))
+            for position, dtype in zip(positions, op.inputs, strict=True)
+        ]
+        output = c_type(op.output)
+        self._define(output, f"cast<{output}>(op_{op.name}({', '.join(args)}))")
+
+    def _keep(self, name: str, value: str, element: str) -> None:
+        self._value_fields.append(f"Packet<{element}> {name};")
+        self._body.append(f"out.{name}.lane[i] = {value};")
+
+    def _output(self, position: int, dtype: DType) -> None:
+        index, element = self._operands, c_type(dtype)
+        self._operands += 1
+        self._keep(f"y{index}", self._value(position, element), element)
+        address = f"a.operand[{index}] + {self._offset(index)}"
+        self._stores.append(f"store_packet({address}, out.y{index}, p.lanes(g));")
+
+    def _consume(self, consumer: Consumer) -> list[str]:
+        first, *rest = self._form.results
+        element = _working_type(consumer.dtype)
+        self._keep("first", self._value(first, c_type(consumer.dtype), element), element)
+        self._keep("second", *((f"v{rest[0]}", self._types[rest[0]]) if rest else ("0", "i32")))
+        return [
+            f"typedef {consumer.reducer}<{element}> Reducer;",
+            f"typedef {c_type(consumer.target)} Target;",
+            f"constexpr bool COMPACT = {consumer.compact:d};",
+            "INLINE sindex target_offset(const Geometry& g, const Point& p) {",
+            f"  return {self._offset(self._operands)};",
+            "}",
+        ]
+
+    def _headers(self) -> list[str]:
+        form = self._form
+        ops = [step[0] for step in form.steps if type(step) is tuple]
+        dtypes = [dtype for op in ops for dtype in op.inputs]
+        names = ["types", "real"]
+        if form.consumer is not None:
+            dtypes.append(form.consumer.dtype)
+        if any(dtype.kind == "c" for dtype in dtypes):
+            names.append("complex")
+        if any(op.name in _TABLE_OPS for op in ops):
+            names += ["ordering", "tables"]
+        return [header(name) for name in names]
+
+    def source(self) -> str:
+        walks, consumer = self._form.walks, self._form.consumer
+        consuming = [] if consumer is None else [header("reducers"), *self._consume(consumer)]
+        lines = [
+            *self._headers(),
+            f"constexpr int NDIM = {len(walks.walks[0])}, KEPT = {walks.kept};",
+            f"constexpr int LANE_AXIS = {walks.lane_axis}, WALKS = {len(walks.walks)};",
+            f"constexpr int V = {walks.width}, U = {self._form.unroll};",
+            f"constexpr bool RAGGED = {walks.ragged:d}, WIDE = {walks.wide:d};",
+            header("iteration"),
+            "struct Arguments {",
+            f"  char* operand[{self._operands}];" if self._operands else "",
+            "  char *target, *scratch, *extra; f64 divisor;" if consumer else "",
+            *_indented(self._scalar_fields),
+            "};",
+            f"struct Inputs {{ {' '.join(self._input_fields)} }};",
+            f"struct Values {{ {' '.join(self._value_fields)} }};",
+            "INLINE void load(const Arguments& a, const Geometry& g, const Point& p, Inputs& in) {",
+            *_indented(self._loads),
+            "}",
+            "INLINE void compute(const Arguments& a, const Inputs& in, Values& out) {",
+            "  UNROLL for (int i = 0; i < V; ++i) {",
+            *_indented(_indented(self._body)),
+            "  }",
+            "}",
+            "INLINE void store(const Arguments& a, const Geometry& g, const Point& p,",
+            "                  const Values& out) {",
+            *_indented(self._stores),
+            "}",
+            *consuming,
+            header(consumer.skeleton if consumer else "map"),
+        ]
+        return "\n".join(lines)
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,108 @@
+"""The CUDA driver: starting it, and turning its status codes into exceptions."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from cuda.bindings import driver as cu
+from cuda.pathfinder import DynamicLibNotFoundError
+
+from xp_cuda._core.backend import DeviceUnavailableError
+
+INSTALL_LIBRARIES = (
+    'pip install "cuda-toolkit[nvrtc,cublas,cusolver,cufft,cusparse,nvjitlink]==13.*"'
+)
+UPDATE_DRIVER = "install NVIDIA driver 580 or newer"
+_OLDEST_DRIVER = 13000
+
+_started_in: list[int] = []
+
+
+class CudaError(RuntimeError):
+    """A driver call failed."""
+
+
+def check(result: tuple[Any, ...]) -> Any:
+    """Return the value of a driver call, or raise its error."""
+    status = result[0]
+    if not status:
+        return result[1] if len(result) == 2 else result[1:]
+    if _started_in and _started_in[0] != os.getpid():
+        raise CudaError(
+            "CUDA cannot be used in a process forked from one that has used it: "
+            'start processes with multiprocessing.get_context("spawn")'
+        )
+    description = cu.cuGetErrorString(status)[1] or b"unknown error"
+    raise CudaError(f"{status.name}: {description.decode()}")
+
+
+@cache
+def start() -> int:
+    """Initialise the driver, and return its CUDA version as 1000 * major + 10 * minor."""
+    try:
+        (status,) = cu.cuInit(0)
+    except (RuntimeError, OSError) as error:  # the driver's library is not there
+        raise DeviceUnavailableError("no NVIDIA driver was found") from error
+    if status in (cu.CUresult.CUDA_ERROR_NO_DEVICE, cu.CUresult.CUDA_ERROR_STUB_LIBRARY):
+        raise DeviceUnavailableError("the NVIDIA driver sees no GPU")
+    if status:
+        raise CudaError(
+            f"the NVIDIA driver did not start ({status.name}): check that nvidia-smi runs, "
+            "or set XP_CUDA_DEVICE=cpu"
+        )
+    version: int = check(cu.cuDriverGetVersion())
+    if version < _OLDEST_DRIVER:
+        raise CudaError(
+            f"the NVIDIA driver supports CUDA {version_text(version)}, and xp_cuda needs 13.0: "
+            f"{UPDATE_DRIVER}, or set XP_CUDA_DEVICE=cpu"
+        )
+    _started_in.append(os.getpid())
+    return version
+
+
+def version_text(version: int) -> str:
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def device_count() -> int:
+    try:
+        start()
+    except DeviceUnavailableError:
+        return 0
+    count: int = check(cu.cuDeviceGetCount())
+    return count
+
+
+class Gpu:
+    """What the driver says of one GPU. Asking creates no context."""
+
+    def __init__(self, ordinal: int) -> None:
+        start()
+        if ordinal >= device_count():
+            raise DeviceUnavailableError(
+                f"there is no device cuda:{ordinal}: this machine has {device_count()} GPU(s)"
+            )
+        self.ordinal = ordinal
+        self.handle = check(cu.cuDeviceGet(ordinal))
+        self.name: str = check(cu.cuDeviceGetName(256, self.handle)).split(b"\0")[0].decode()
+        self.memory: int = check(cu.cuDeviceTotalMem(self.handle))
+        self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
+        major, minor = (
+            self._attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR")
+        )
+        self.architecture = f"sm_{major}{minor}"
+
+    def _attribute(self, name: str) -> int:
+        attribute = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
+        return int(check(cu.cuDeviceGetAttribute(attribute, self.handle)))
+
+
+@contextlib.contextmanager
+def loading(library: str) -> Iterator[None]:
+    """Name the fix when the first call into a CUDA library cannot find it."""
+    try:
+        yield
+    except DynamicLibNotFoundError as error:
+        raise CudaError(f"{library} is not installed: run {INSTALL_LIBRARIES}") from error

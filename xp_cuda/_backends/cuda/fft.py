@@ -1,0 +1,57 @@
+"""Fourier transforms on cuFFT."""
+
+import math
+from functools import lru_cache
+
+from nvmath.bindings import cufft
+
+from xp_cuda._backends.cuda.blas import DATA_TYPES
+from xp_cuda._backends.cuda.driver import loading
+from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._core.backend import Region, address_of
+from xp_cuda._core.layout import Shape
+
+MAX_PLANS = 32
+_FORWARD, _INVERSE = -1, 1
+
+
+class _Plan:
+    """Holds no work area: that comes from the pool at each run."""
+
+    def __init__(self, runtime: Runtime, lengths: Shape, batch: int, source: str, out: str) -> None:
+        self._runtime, self._destroy, self.handle = runtime, cufft.destroy, None
+        with loading("cuFFT"):
+            self.handle = cufft.create()
+        cufft.set_auto_allocation(self.handle, 0)
+        self.work_bytes = cufft.xt_make_plan_many(
+            *(self.handle, len(lengths), list(lengths)),
+            *(0, 1, 0, DATA_TYPES[source]),
+            *(0, 1, 0, DATA_TYPES[out]),
+            *(batch, DATA_TYPES[source.upper()]),
+        )
+
+    def __del__(self) -> None:
+        if self.handle is not None:
+            self._runtime.call_quietly(self._runtime.wait_for_all_streams)
+            self._runtime.call_quietly(self._destroy, self.handle)
+
+
+class Transforms:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.plan = lru_cache(MAX_PLANS)(_Plan)
+
+    def run(self, source: Region, out: Region, rank: int, inverse: bool) -> None:
+        runtime = self._runtime
+        signal = (source if source[2].dtype.kind == "f" else out)[2]
+        lengths = signal.shape[-rank:]
+        batch = math.prod(signal.shape[:-rank])
+        runtime.activate()
+        plan = self.plan(runtime, lengths, batch, source[2].dtype.char, out[2].dtype.char)
+        work = runtime.allocate(plan.work_bytes)
+        if plan.work_bytes:
+            cufft.set_work_area(plan.handle, work.ptr)
+        runtime.kernel_count += 1
+        cufft.xt_exec(
+            plan.handle, address_of(source), address_of(out), _INVERSE if inverse else _FORWARD
+        )

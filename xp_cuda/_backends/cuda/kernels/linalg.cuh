@@ -1,0 +1,88 @@
+// Small steps between cuSOLVER's conventions and NumPy's. Matrices are column-major.
+// Given: T, the element type, and Real, the type of its parts.
+
+INLINE i64 thread_number() { return (i64)blockIdx.x * BLOCK + threadIdx.x; }
+
+struct Determinants {
+  const T* lu;
+  const i32* pivots;
+  i64 pivot_words;  // 2 if the pivots are 64-bit; their low words suffice
+  T* value;
+  Real* logarithm;  // if not null, `value` gets only the sign
+  i64 batch, n;
+};
+
+// The exponent is carried apart, so that only a determinant that overflows does.
+extern "C" __global__ void xp_determinants(const Determinants a) {
+  const i64 matrix = thread_number();
+  if (matrix >= a.batch) return;
+  Double<T> product = cast<Double<T>>(1);
+  i64 exponent = 0;
+  const auto scaled = [](Double<T> x, int by) {
+    const c128 z = cast<c128>(x);
+    return cast<Double<T>>(c128{ldexp(z.re, by), ldexp(z.im, by)});
+  };
+  const auto normalised = [&](Double<T> x) {
+    const f64 size = op_absolute(x);
+    const int own = isfinite(size) && size != 0 ? ilogb(size) : 0;
+    exponent += own;
+    return scaled(x, -own);
+  };
+  for (i64 i = 0; i < a.n; ++i) {
+    const auto pivot = normalised(cast<Double<T>>(a.lu[(matrix * a.n + i) * a.n + i]));
+    if (!cast<bool>(pivot)) {
+      product = cast<Double<T>>(0);
+      break;
+    }
+    product = normalised(op_multiply(product, pivot));
+    if (a.pivots[(matrix * a.n + i) * a.pivot_words] != i + 1) product = op_negative(product);
+  }
+  if (a.logarithm) {
+    a.value[matrix] = cast<T>(op_sign(product));
+    a.logarithm[matrix] = (Real)(log(op_absolute(product)) + exponent * LN2);
+  } else {
+    a.value[matrix] = cast<T>(scaled(product, (int)op_maximum(-9999LL, op_minimum(exponent, 9999LL))));
+  }
+}
+
+struct Blocks {
+  const T* source;
+  i64 source_step, source_lead;
+  T* target;
+  i64 target_step, batch, rows, columns, adjoint;
+};
+
+// Copies the top left block of each matrix, or of its conjugate transpose.
+extern "C" __global__ void xp_copy_blocks(const Blocks a) {
+  const i64 k = thread_number(), row = k % a.rows, column = k / a.rows % a.columns;
+  const i64 matrix = k / a.rows / a.columns;
+  if (matrix >= a.batch) return;
+  const T* source = a.source + matrix * a.source_step;
+  a.target[matrix * a.target_step + column * a.rows + row] =
+      a.adjoint ? op_conjugate(source[row * a.source_lead + column]) : source[column * a.source_lead + row];
+}
+
+struct Eigenvectors {
+  const Complex<Real>* values;
+  const Real* packed;
+  Complex<Real>* vectors;
+  i64 batch, n;
+};
+
+// A real matrix's conjugate pair of eigenvectors comes as two columns: real part, imaginary part.
+extern "C" __global__ void xp_unpack_eigenvectors(const Eigenvectors a) {
+  const i64 k = thread_number();
+  if (k >= a.batch * a.n * a.n) return;
+  const Real im = a.values[k / a.n].im;
+  if (im > 0) a.vectors[k] = {a.packed[k], a.packed[k + a.n]};
+  else if (im < 0) a.vectors[k] = {a.packed[k - a.n], -a.packed[k]};
+  else a.vectors[k] = {a.packed[k], 0};
+}
+
+struct Pointers { i64* pointers; i64 first, step, count; };
+
+// The batched routines take an array of addresses.
+extern "C" __global__ void xp_pointers(const Pointers a) {
+  const i64 k = thread_number();
+  if (k < a.count) a.pointers[k] = a.first + k * a.step;
+}

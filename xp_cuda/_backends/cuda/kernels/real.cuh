@@ -1,0 +1,179 @@
+// op_NAME for each operation on booleans, integers and real floats.
+
+#define GENERIC template <class T> INLINE
+
+GENERIC T op_copy(T x) { return x; }
+GENERIC T op_where(bool condition, T a, T b) { return condition ? a : b; }
+
+GENERIC bool op_isnan(T x) { return x != x; }
+GENERIC bool op_isinf(T x) { if constexpr (is_float<T>) return isinf(x); else return false; }
+GENERIC bool op_isfinite(T x) { if constexpr (is_float<T>) return isfinite(x); else return true; }
+GENERIC bool op_signbit(T x) { return signbit(x); }
+
+// NumPy compares int64 with uint64 exactly, so those two may meet here.
+#define COMPARISON(name, symbol)                                                   \
+  GENERIC bool op_##name(T a, T b) { return a symbol b; }                          \
+  INLINE bool op_##name(i64 a, u64 b) { return a < 0 ? 0 symbol 1 : (u64)a symbol b; } \
+  INLINE bool op_##name(u64 a, i64 b) { return b < 0 ? 1 symbol 0 : a symbol (u64)b; }
+COMPARISON(equal, ==)
+COMPARISON(not_equal, !=)
+COMPARISON(less, <)
+COMPARISON(less_equal, <=)
+COMPARISON(greater, >)
+COMPARISON(greater_equal, >=)
+
+GENERIC bool op_logical_and(T a, T b) { return cast<bool>(a) && cast<bool>(b); }
+GENERIC bool op_logical_or(T a, T b) { return cast<bool>(a) || cast<bool>(b); }
+GENERIC bool op_logical_xor(T a, T b) { return cast<bool>(a) != cast<bool>(b); }
+GENERIC bool op_logical_not(T x) { return !cast<bool>(x); }
+
+GENERIC T op_bitwise_and(T a, T b) { return a & b; }
+GENERIC T op_bitwise_or(T a, T b) { return a | b; }
+GENERIC T op_bitwise_xor(T a, T b) { return a ^ b; }
+GENERIC T op_invert(T x) { if constexpr (same<T, bool>) return !x; else return ~x; }
+GENERIC T op_left_shift(T a, T b) { return (u64)b < 8 * sizeof(T) ? (T)((Wrapping<T>)a << b) : 0; }
+GENERIC T op_right_shift(T a, T b) {
+  if ((u64)b < 8 * sizeof(T)) return a >> b;
+  if constexpr (is_signed<T>) return a < 0 ? -1 : 0; else return 0;
+}
+
+#define ARITHMETIC(name, symbol)                             \
+  GENERIC T op_##name(T a, T b) {                            \
+    if constexpr (is_float<T>) return a symbol b;            \
+    else return (T)((Wrapping<T>)a symbol (Wrapping<T>)b);   \
+  }
+ARITHMETIC(add, +)
+ARITHMETIC(subtract, -)
+ARITHMETIC(multiply, *)
+
+GENERIC T op_divide(T a, T b) { return a / b; }
+GENERIC T op_positive(T x) { return x; }
+GENERIC T op_conjugate(T x) { return x; }
+GENERIC T op_square(T x) { return op_multiply(x, x); }
+GENERIC T op_negative(T x) { if constexpr (is_float<T>) return -x; else return op_subtract(T(0), x); }
+GENERIC T op_reciprocal(T x) { if constexpr (is_float<T>) return 1 / x; else return cast<T>(1.0 / x); }
+GENERIC T op_sign(T x) { return x > T(0) ? T(1) : x == T(0) ? T(0) : x != x ? x : T(-1); }
+GENERIC T op_absolute(T x) {
+  if constexpr (is_float<T>) return fabs(x);
+  else if constexpr (is_signed<T>) return x < 0 ? op_negative(x) : x;
+  else return x;
+}
+
+GENERIC T op_maximum(T a, T b) { return a > b || a != a ? a : b; }
+GENERIC T op_minimum(T a, T b) { return a < b || a != a ? a : b; }
+
+GENERIC T op_floor(T x) { if constexpr (is_float<T>) return floor(x); else return x; }
+GENERIC T op_ceil(T x) { if constexpr (is_float<T>) return ceil(x); else return x; }
+GENERIC T op_trunc(T x) { if constexpr (is_float<T>) return trunc(x); else return x; }
+
+GENERIC T op_remainder(T a, T b) {
+  if constexpr (is_float<T>) {
+    const T rest = fmod(a, b);
+    if (rest == 0) return copysign(T(0), b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
+  } else if constexpr (is_signed<T>) {
+    if (b == 0 || b == -1) return 0;
+    const T rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  } else {
+    return b == 0 ? 0 : a % b;
+  }
+}
+
+GENERIC T op_floor_divide(T a, T b) {
+  if constexpr (is_float<T>) {
+    if (b == 0 || isinf(a) || isinf(b)) return a / b;
+    // Taking the remainder off first keeps a == b * (a // b) + a % b.
+    const T rest = fmod(a, b);
+    const T near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+    if (near == 0) return copysign(T(0), a / b);
+    const T below = floor(near);
+    return near - below > T(0.5) ? below + 1 : below;
+  } else if constexpr (is_signed<T>) {
+    if (b == 0) return 0;
+    if (b == -1) return op_negative(a);
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+  } else {
+    return b == 0 ? 0 : a / b;
+  }
+}
+
+// Carries twice the precision, so that a power that can be exact is: CUDA's pow may be 2 ulp off.
+INLINE f64 whole_power(f64 x, int exponent) {
+  const int n = exponent < 0 ? -exponent : exponent;
+  f64 hi = x, lo = 0;
+  for (int bit = 30 - __clz(n); bit >= 0; --bit) {
+    f64 product = hi * hi;
+    lo = fma(2 * hi, lo, fma(hi, hi, -product));
+    hi = product;
+    if (n >> bit & 1) {
+      product = hi * x;
+      lo = fma(lo, x, fma(hi, x, -product));
+      hi = product;
+    }
+  }
+  if (exponent > 0) return hi + lo;
+  const f64 inverse = 1 / hi;
+  return fma(inverse, fma(-inverse, lo, fma(-inverse, hi, 1.0)), inverse);
+}
+
+template <class T> __noinline__ T general_power(T x, T y) {
+  if (y == T(0.5)) return isinf(x) || x == 0 ? fabs(x) : sqrt(x);
+  if (y == rint(y) && y != 0 && fabs(y) <= 512) {
+    const f64 result = whole_power(x, (int)y);
+    if (fabs(result) > 1e-280 && fabs(result) < 1e280) return (T)result;
+  }
+  return pow(x, y);
+}
+
+GENERIC T op_power(T x, T y) {
+  if constexpr (is_float<T>) {
+    return y == 2 ? x * x : general_power(x, y);
+  } else {
+    T result = 1;
+    for (; y > 0; y >>= 1, x = op_square(x)) {
+      if (y & 1) result = op_multiply(result, x);
+    }
+    return result;
+  }
+}
+
+GENERIC T op_logaddexp(T a, T b) {
+  if (a == b) return a + T(0.6931471805599453);
+  return op_maximum(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+#define UNARY(name, function) GENERIC T op_##name(T x) { return function(x); }
+#define BINARY(name, function) GENERIC T op_##name(T a, T b) { return function(a, b); }
+UNARY(arccos, acos)
+UNARY(arccosh, acosh)
+UNARY(arcsin, asin)
+UNARY(arcsinh, asinh)
+UNARY(arctan, atan)
+UNARY(arctanh, atanh)
+UNARY(cos, cos)
+UNARY(cosh, cosh)
+UNARY(exp, exp)
+UNARY(expm1, expm1)
+UNARY(log, log)
+UNARY(log10, log10)
+UNARY(log1p, log1p)
+UNARY(log2, log2)
+UNARY(rint, rint)
+UNARY(sin, sin)
+UNARY(sinh, sinh)
+UNARY(sqrt, sqrt)
+UNARY(tan, tan)
+UNARY(tanh, tanh)
+BINARY(arctan2, atan2)
+BINARY(copysign, copysign)
+BINARY(hypot, hypot)
+BINARY(nextafter, nextafter)
+
+INLINE f16 op_nextafter(f16 from, f16 toward) {
+  const f32 a = from_half(from), b = from_half(toward);
+  if (a != a || b != b) return to_half(a + b);
+  if (a == b) return toward;
+  if (a == 0) return f16{(u16)((toward.bits & 0x8000) | 1)};
+  return f16{(u16)(from.bits + ((a < b) == (a > 0) ? 1 : -1))};
+}

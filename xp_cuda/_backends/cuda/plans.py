@@ -1,0 +1,198 @@
+"""Plans: the kernel, grid and constant arguments for an expression over given layouts."""
+
+from typing import Any
+
+from xp_cuda._backends.cuda.codegen import Consumer, Form, Input, kernel_source
+from xp_cuda._backends.cuda.geometry import Geometry, Operand, largest, runs_along, slowest_first
+from xp_cuda._backends.cuda.runtime import BLOCK, Parameters, Runtime, blocks_for
+from xp_cuda._core.backend import Expression, Reduction, Region
+from xp_cuda._core.dtypes import ALL, INT64, DType
+from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
+
+WARP = 32
+MAX_SPLIT_TILES = 4096
+STATE_BYTES = 32  # the most that a reducer's State takes
+
+_BLOCKS_PER_MULTIPROCESSOR = 4
+_MAX_UNROLLED_STEPS = 512  # keeps compiles of long expressions quick
+_MIN_SCAN_TURNS = 8
+
+# How `struct` packs a scalar of each dtype.
+_SCALAR_FIELDS = {dtype.type: {"F": "2f", "D": "2d"}.get(dtype.char, dtype.char) for dtype in ALL}
+
+
+class Plan:
+    """A launch that lacks only addresses and scalars."""
+
+    __slots__ = ("blocks", "function", "has_complex", "parameters", "splits", "totals")
+
+    blocks: int
+    function: Any
+    has_complex: bool
+    parameters: Parameters
+    splits: int  # of the grid
+    totals: Shape  # partial results: one for each split of the folded axes, by each output
+
+
+class Planner:
+    """Plans one expression. Operands are listed as in `codegen.Form`."""
+
+    def __init__(self, runtime: Runtime, expression: Expression) -> None:
+        self._runtime = runtime
+        self._expression = expression
+        self._shape = expression.shape
+        self._axes = range(len(self._shape))
+        self._steps = [_generalised(step) for step in expression.steps]
+        self._results = expression.results
+        self._inputs = [self._operand(region) for region in expression.inputs]
+        self._outputs = [self._operand(region) for region in expression.outputs]
+        self._target_blocks = min(
+            runtime.gpu.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR, MAX_SPLIT_TILES
+        )
+
+    def _operand(self, region: Region) -> Operand:
+        memory, offset, layout = region
+        if layout.role is Role.TABLE:
+            return Operand((0,) * len(self._shape), 1, 0, False)
+        strides = broadcast_strides(layout, self._shape)
+        stored = layout.role is not Role.IOTA
+        return Operand(strides, layout.dtype.itemsize, (memory.ptr + offset) % 16, stored)
+
+    def _unroll(self, wanted: int, geometry: Geometry) -> int:
+        return max(1, min(wanted, _MAX_UNROLLED_STEPS // (geometry.form.width * len(self._steps))))
+
+    def _plan(
+        self, geometry: Geometry, unroll: int, consumer: Consumer | None, constants: bytes
+    ) -> Plan:
+        expression = self._expression
+        dtypes = [region[2].dtype for region in expression.outputs]
+        stores = tuple(zip(expression.stores, dtypes, strict=True))
+        form = Form(tuple(self._steps), stores, self._results, geometry.form, unroll, consumer)
+        scalars = [_SCALAR_FIELDS[type(scalar)] for scalar in expression.scalars]
+        addresses = len(expression.inputs) + len(expression.outputs)
+        addresses += len(self._steps) - len(expression.steps)
+        plan = Plan()
+        name = f"xp_{consumer.skeleton if consumer else 'map'}"
+        plan.function = self._runtime.function(name, kernel_source, form)
+        fields = f"{addresses}q{'3qd' if consumer else ''}{''.join(scalars)}"
+        plan.parameters = Parameters(fields, constants)
+        plan.has_complex = any(len(field) > 1 for field in scalars)
+        plan.splits = 1
+        return plan
+
+    def map(self) -> Plan:
+        # A scatter has no output to follow.
+        order = (
+            slowest_first(self._outputs[-1].strides, self._axes) if self._outputs else self._axes
+        )
+        geometry = Geometry(
+            self._shape, self._inputs + self._outputs, order, max_width=self._widest()
+        )
+        unroll = 1 if geometry.small else self._unroll(4 // geometry.form.width, geometry)
+        plan = self._plan(geometry, unroll, None, geometry.pack())
+        plan.blocks = blocks_for(geometry.kept, BLOCK * unroll)
+        return plan
+
+    def _widest(self) -> int:
+        """Return a cap on the packet width, for the sake of registers and compile time."""
+        moved = [operand for operand in self._inputs + self._outputs if operand.in_packets]
+        return (
+            16 if len(self._steps) <= 16 and len(moved) == len(self._inputs + self._outputs) else 4
+        )
+
+    def reduce(self, reduction: Reduction, out: Layout) -> Plan:
+        shape, folded = self._shape, reduction.axes
+        kept = [axis for axis in self._axes if axis not in folded]
+        target = Operand(_placed(out.strides, kept, len(shape)), out.dtype.itemsize, 0, False)
+        if reduction.name.startswith("arg"):
+            # The position is one more input, so that the axes can be taken in any order.
+            steps = packed_strides(tuple([shape[axis] for axis in folded]), 1)
+            self._inputs.append(Operand(_placed(steps, folded, len(shape)), 8, 0, False))
+            self._results = (*self._results, len(self._steps))
+            self._steps.append(Input(INT64, Role.IOTA))
+        operands = [*self._inputs, *self._outputs, target]
+        main = largest(shape, operands)
+        by_rows = out.size == 1 or runs_along(shape, main, folded)
+        geometry = Geometry(
+            shape,
+            operands,
+            slowest_first(target.strides, kept),
+            slowest_first(main.strides, folded),
+            lanes_are_folded=by_rows,
+            max_width=self._widest() if by_rows else 4,
+        )
+        unroll = self._unroll(min(4 if geometry.form.width > 1 else 8, geometry.folded), geometry)
+        unroll = 4 if geometry.small else unroll
+
+        # Start from the fewest threads to an output that coalesce; add more until the GPU is full.
+        useful = _power_of_two_from(min(blocks_for(geometry.folded, unroll), BLOCK))
+        group = min(useful, WARP) if by_rows else 1
+        narrowest_tile = 1 if by_rows else min(_power_of_two_from(geometry.kept), WARP)
+        while group < min(useful, BLOCK // narrowest_tile) and (
+            blocks_for(geometry.kept, BLOCK // group) < self._target_blocks
+        ):
+            group *= 2
+        tiles = blocks_for(geometry.kept, BLOCK // group)
+        splits = max(1, min(self._target_blocks // tiles, geometry.folded // (2 * group * unroll)))
+
+        consumer = Consumer("reduce", f"Fold_{reduction.name}", reduction.dtype, out.dtype)
+        plan = self._plan(geometry, unroll, consumer, geometry.pack(group.bit_length() - 1, splits))
+        plan.blocks, plan.splits = tiles, splits
+        plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
+        return plan
+
+    def scan(self, reduction: Reduction, out: Layout, misalignment: int) -> Plan:
+        target = Operand(
+            broadcast_strides(out, self._shape), out.dtype.itemsize, misalignment, True
+        )
+        operands = [*self._inputs, target]
+        kept = [axis for axis in self._axes if axis not in reduction.axes]
+        by_rows = runs_along(self._shape, target, reduction.axes)
+        geometry = Geometry(
+            self._shape,
+            operands,
+            slowest_first(target.strides, kept),
+            reduction.axes,
+            lanes_are_folded=by_rows,
+            max_width=4,
+        )
+        consumer = Consumer("scan", f"Running_{reduction.name}", reduction.dtype, out.dtype)
+        return self._scan_plan(geometry, consumer, by_rows)
+
+    def compact(self, dtype: DType) -> Plan:
+        operands = [*self._inputs, Operand((0,) * len(self._shape), 1, 0, False)]
+        geometry = Geometry(
+            self._shape, operands, (), self._axes, lanes_are_folded=True, max_width=4
+        )
+        return self._scan_plan(geometry, Consumer("scan", "Running_add", INT64, dtype, True), True)
+
+    def _scan_plan(self, geometry: Geometry, consumer: Consumer, by_rows: bool) -> Plan:
+        unroll = self._unroll(4, geometry)
+        group = min(_power_of_two_from(blocks_for(geometry.folded, unroll)), WARP) if by_rows else 1
+        turns = blocks_for(geometry.folded, group * unroll)
+        room = self._target_blocks * BLOCK // (geometry.kept * group)
+        # Splitting reads the input twice, so it is done only where the GPU would be mostly idle.
+        wanted = max(1, min(room, turns // _MIN_SCAN_TURNS)) if room >= 3 else 1
+        span = blocks_for(turns, wanted) * group * unroll
+        splits = blocks_for(geometry.folded, span)
+        constants = geometry.pack(group.bit_length() - 1, splits, span)
+        plan = self._plan(geometry, unroll, consumer, constants)
+        plan.blocks = blocks_for(geometry.kept * splits * group)
+        plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
+        return plan
+
+
+def _generalised(step: Any) -> Any:
+    if type(step) is not Layout:
+        return step
+    return Input(step.dtype, step.role if step.role in (Role.IOTA, Role.TABLE) else Role.WRITABLE)
+
+
+def _placed(strides: Shape, axes: Any, ndim: int) -> Shape:
+    """Spread the strides of some axes over all `ndim`, with zeros for the rest."""
+    by_axis = dict(zip(axes, strides, strict=True))
+    return tuple([by_axis.get(axis, 0) for axis in range(ndim)])
+
+
+def _power_of_two_from(n: int) -> int:
+    return 1 << (n - 1).bit_length()

@@ -1,0 +1,150 @@
+"""The backend Protocol on NumPy. Like a GPU, it reports no floating-point warnings."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._backends.host.memory import HostMemory, as_numpy, view_at
+from xp_cuda._backends.host.operations import cast, evaluate
+from xp_cuda._core.backend import Expression, Memory, Reduction, Region
+from xp_cuda._core.dtypes import DType, accumulator_dtype
+
+_quietly = np.errstate(all="ignore")
+
+
+class HostBackend:
+    name = "cpu"
+    capacity = sys.maxsize
+    compile_count = 0
+
+    def __init__(self) -> None:
+        self.bytes_in_use = 0
+        self.sweep_above = 0
+        self.kernel_count = 0
+
+    def activate(self) -> None:
+        pass
+
+    def synchronize(self) -> None:
+        pass
+
+    def signal(self, stream: int) -> None:
+        pass
+
+    def allocate(self, nbytes: int) -> Memory:
+        block = np.empty(nbytes, np.uint8)
+        return HostMemory(block.__array_interface__["data"][0], block, self, nbytes)
+
+    def adopt(self, ptr: int, owner: object) -> Memory:
+        return HostMemory(ptr, owner, self, 0)
+
+    def upload(self, host: np.ndarray, memory: Memory) -> None:
+        view_at(memory.ptr, host.shape, None, host.dtype)[...] = host
+
+    def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
+        host[...] = view_at(memory.ptr + offset, host.shape, None, host.dtype)
+
+    def _evaluate(self, expression: Expression) -> list[np.ndarray]:
+        self.kernel_count += 1
+        return evaluate(expression)
+
+    @_quietly
+    def map(self, expression: Expression) -> None:
+        self._evaluate(expression)
+
+    @_quietly
+    def reduce(
+        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
+    ) -> None:
+        name, dtype, axes = reduction
+        values = cast(self._evaluate(expression)[0], dtype)
+        result: Any
+        if name in ("argmin", "argmax"):
+            result = getattr(np, name)(values, axes[0] if len(axes) == 1 else None)
+        elif name == "variance":
+            count = math.prod(values.shape[axis] for axis in axes)
+            result = np.var(values, axes, np.float64) * count / np.float64(divisor)
+        elif name in ("add", "mean", "multiply"):
+            fold = np.multiply if name == "multiply" else np.add
+            result = fold.reduce(values, axes, accumulator_dtype(dtype))
+            result = result / divisor if name == "mean" else result
+        else:
+            result = getattr(np, name).reduce(values, axes)
+        as_numpy(out)[...] = cast(result, out[2].dtype)
+
+    @_quietly
+    def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
+        name, dtype, (axis,) = reduction
+        values = cast(self._evaluate(expression)[0], dtype)
+        as_numpy(out)[...] = getattr(np, name).accumulate(values, axis, accumulator_dtype(dtype))
+
+    @_quietly
+    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+        mask, values = self._evaluate(expression)
+        chosen = values[mask]
+        memory = self.allocate(chosen.nbytes)
+        self.upload(chosen, memory)
+        return memory, chosen.size
+
+    @_quietly
+    def matmul(self, a: Region, b: Region, out: Region) -> None:
+        self.kernel_count += 1
+        np.matmul(as_numpy(a), as_numpy(b), out=as_numpy(out))
+
+    def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
+        self.kernel_count += 1
+        values = as_numpy(rows)
+        if descending:
+            # Sorting the reversed row and reversing the result keeps ties in their order.
+            flipped = np.argsort(values[:, ::-1], kind="stable")[:, ::-1]
+            order = values.shape[1] - 1 - flipped
+            nan_class = np.isnan(values.real) * 2 + np.isnan(values.imag)
+            nan_last = np.argsort(np.take_along_axis(nan_class, order, 1), kind="stable")
+            order = np.take_along_axis(order, nan_last, 1)
+        else:
+            order = np.argsort(values, kind="stable")
+        as_numpy(out)[...] = order if indices else np.take_along_axis(values, order, 1)
+
+    @_quietly
+    def fft(self, source: Region, out: Region, rank: int, *, inverse: bool) -> None:
+        self.kernel_count += 1
+        values, result = as_numpy(source), as_numpy(out)
+        axes = tuple(range(-rank, 0))
+        if values.dtype.kind == "f":
+            result[...] = np.fft.rfftn(values, axes=axes)
+        elif result.dtype.kind == "f":
+            result[...] = np.fft.irfftn(values, result.shape[-rank:], axes, "forward")
+        elif inverse:
+            result[...] = np.fft.ifftn(values, axes=axes, norm="forward")
+        else:
+            result[...] = np.fft.fftn(values, axes=axes)
+
+    @_quietly
+    def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
+        self.kernel_count += 1
+        operands = [as_numpy(region) for region in inputs]
+        targets = [as_numpy(region) for region in outputs]
+        a = operands[0]
+        results: Sequence[Any]
+        if name in ("solve", "cholesky"):
+            targets, results = operands[-1:], [getattr(np.linalg, name)(*operands)]
+        elif name in ("det", "eigvalsh"):
+            results = [getattr(np.linalg, name)(a)]
+        elif name == "qr":
+            complete = bool(targets) and targets[0].shape[2] == a.shape[1]
+            q, r = np.linalg.qr(a, "complete" if complete else "reduced")
+            targets, results = [a[:, : r.shape[1]], *targets], [r, q]
+        elif name == "eigh":
+            targets, results = [*targets, a], np.linalg.eigh(a)
+        elif name == "svd" and len(targets) == 1:
+            results = [np.linalg.svdvals(a)]
+        elif name == "svd":
+            u, s, vh = np.linalg.svd(a, full_matrices=targets[1].shape[2] == a.shape[1])
+            results = [s, u, vh]
+        else:
+            results = getattr(np.linalg, name)(a)
+        for target, result in zip(targets, results, strict=False):
+            target[...] = result

@@ -1,0 +1,116 @@
+"""Evaluates an expression with NumPy, one operation at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._backends.host.memory import as_numpy, view_at
+from xp_cuda._core.backend import Expression, Region
+from xp_cuda._core.dtypes import DType
+from xp_cuda._core.layout import Layout, Role
+
+
+def evaluate(expression: Expression) -> list[np.ndarray]:
+    """Write the expression's outputs, and return its results."""
+    inputs, scalars = iter(expression.inputs), iter(expression.scalars)
+    values: list[Any] = []
+    for step in expression.steps:
+        if type(step) is Layout:
+            region = next(inputs)
+            values.append(region if step.role is Role.TABLE else as_numpy(region))
+        elif type(step) is tuple:
+            op, *positions = step
+            args = [cast(values[p], dtype) for p, dtype in zip(positions, op.inputs, strict=True)]
+            function = _FUNCTIONS.get(op.name) or getattr(np, op.name)
+            values.append(cast(function(*args), op.output))
+        else:
+            values.append(next(scalars))
+    for position, region in zip(expression.stores, expression.outputs, strict=True):
+        as_numpy(region)[...] = cast(values[position], region[2].dtype)
+    return [np.broadcast_to(values[position], expression.shape) for position in expression.results]
+
+
+def cast(value: Any, dtype: DType) -> Any:
+    if type(value) is tuple:  # a table
+        return value
+    value = np.asarray(value)
+    if value.dtype.kind == "c" and dtype.kind not in "cb":
+        value = value.real
+    return value.astype(dtype, copy=False)
+
+
+def _addressed(table: Region, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a view with an element at every byte of the table, and the offsets' places in it."""
+    memory, start, layout = table
+    length = layout.high - layout.low - layout.dtype.itemsize + 1
+    every_byte = view_at(memory.ptr + start + layout.low, (length,), (1,), layout.dtype)
+    return every_byte, offsets - layout.low
+
+
+def _load(table: Region, offsets: np.ndarray) -> Any:
+    every_byte, places = _addressed(table, offsets)
+    return every_byte[places]
+
+
+def _store(table: Region, offsets: np.ndarray, values: np.ndarray, enabled: np.ndarray) -> bool:
+    every_byte, places = _addressed(table, offsets)
+    places, values, enabled = np.broadcast_arrays(places, values, enabled)
+    every_byte[places[enabled]] = values[enabled]
+    return True
+
+
+def _store_max(table: Region, offsets: np.ndarray, values: np.ndarray) -> bool:
+    np.maximum.at(as_numpy(table), offsets // table[2].dtype.itemsize, values)
+    return True
+
+
+def _search(side: Any, table: Region, length: np.ndarray, values: np.ndarray) -> Any:
+    return np.searchsorted(as_numpy(table)[: int(length)], values, side)
+
+
+# The next four depart from NumPy's ufuncs, for the special values that the standard lists.
+
+
+def _power(x: np.ndarray, y: np.ndarray) -> Any:
+    if x.dtype.kind == "i":
+        return np.power(x, np.maximum(y, 0))  # negative only where `where=` discards the result
+    result = np.power(x, y)
+    if x.dtype.kind != "f":
+        return result
+    return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), result)
+
+
+def _floor_divide(x: np.ndarray, y: np.ndarray) -> Any:
+    result = np.floor_divide(x, y)
+    return np.where(np.isinf(x) | np.isinf(y), x / y, result) if x.dtype.kind == "f" else result
+
+
+def _expm1(x: np.ndarray) -> Any:
+    if x.dtype.kind != "c":
+        return np.expm1(x)
+    near = np.where(x == 0, np.abs(x), np.expm1(x))
+    return np.where(np.isfinite(x) & (np.abs(x.real) < 1), near, np.exp(x) - 1)
+
+
+def _tanh(x: np.ndarray) -> Any:
+    result = np.asarray(np.tanh(x))
+    if x.dtype.kind == "c":
+        np.copysign(0, x.imag, out=result.imag, where=np.isinf(x.real))
+    return result
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "copy": np.asarray,
+    "expm1": _expm1,
+    "floor_divide": _floor_divide,
+    "load": _load,
+    "power": _power,
+    "search_left": partial(_search, "left"),
+    "search_right": partial(_search, "right"),
+    "store": _store,
+    "store_max": _store_max,
+    "tanh": _tanh,
+    "wrap_index": lambda index, length: np.where(index < 0, index + length, index),
+}

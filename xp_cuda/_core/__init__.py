@@ -1,0 +1,1 @@
+"""Arrays, layouts and deferred expressions: everything that both devices share."""

@@ -1,0 +1,243 @@
+"""Indexing by integer and boolean arrays, as gathers and scatters at computed byte offsets."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend, Reduction
+from xp_cuda._core.convert import as_array
+from xp_cuda._core.dtypes import BOOL, INT64, UINT64, DType
+from xp_cuda._core.layout import (
+    Shape,
+    broadcast_shapes,
+    broadcasts_to,
+    packed,
+    packed_strides,
+    result_layout,
+)
+from xp_cuda._core.primitives import (
+    apply,
+    apply_into,
+    backend_of,
+    compact,
+    gather,
+    iota,
+    new_array,
+    reduce,
+    restrided,
+    scatter_into,
+)
+
+
+class Index(NamedTuple):
+    """An array in a key. It covers `rank` axes of the view, from `axis` on."""
+
+    array: Any  # ours or NumPy's
+    axis: int
+    rank: int
+    user_axis: int
+
+
+class Indices(NamedTuple):
+    arrays: list[Index]
+    result_axis: int  # where the arrays' broadcast shape goes among the other axes
+
+
+def out_of_bounds(index: int, axis: int, size: int) -> IndexError:
+    return IndexError(f"index {index} is out of bounds for axis {axis} with size {size}")
+
+
+def fitted(value: ndarray, shape: Shape) -> ndarray:
+    """Check that an assigned value broadcasts to `shape`, and drop its surplus leading axes."""
+    if value.shape == shape:
+        return value
+    surplus = max(value.ndim - len(shape), 0)
+    if math.prod(value.shape[:surplus]) != 1 or not broadcasts_to(value.shape[surplus:], shape):
+        raise ValueError(
+            f"could not broadcast input array from shape {value.shape} into shape {shape}"
+        )
+    return restrided(value, value.shape[surplus:], value.strides[surplus:]) if surplus else value
+
+
+def select_masked(array: ndarray, mask: Any) -> ndarray:
+    return compact(as_array(mask, backend_of(array)), array)
+
+
+def assign_masked(array: ndarray, mask: Any, value: Any) -> None:
+    mask = as_array(mask, backend_of(array))
+    if value.ndim > 1 and array.ndim:
+        raise TypeError(
+            "boolean array indexing assignment requires a 0 or 1-dimensional input, "
+            f"input has {value.ndim} dimensions"
+        )
+    if value.size == 1:
+        # No count is needed, so the host does not wait.
+        value = fitted(value, ()) if isinstance(value, ndarray) else value
+        apply_into(array, "where", (BOOL, array.dtype, array.dtype), mask, value, array)
+    else:
+        put(array, Indices([Index(mask, 0, mask.ndim, 0)], 0), value)
+
+
+def take(array: ndarray, indices: Indices) -> ndarray:
+    selection = _Selection(array, indices)
+    return gather(array, selection.byte_offsets())
+
+
+def put(array: ndarray, indices: Indices, value: Any) -> None:
+    selection = _Selection(array, indices)
+    if isinstance(value, ndarray):
+        value = fitted(value, selection.shape)
+    enabled: Any = True
+    if selection.may_repeat and selection.distinguishes_repeats(value):
+        enabled = selection.last_occurrences()
+    scatter_into(array, "store", selection.byte_offsets(), value, enabled)
+
+
+def _binary(name: str, a: Any, b: Any, output: DType = INT64) -> ndarray:
+    return apply(name, (INT64, INT64), output, a, b)
+
+
+def _fold(name: str, array: ndarray) -> ndarray:
+    reduction = Reduction(name, array.dtype, tuple(range(array.ndim)))
+    return reduce(array, reduction, result_layout((), array.dtype))
+
+
+def checked_positions(index: Any, size: int, axis: int, backend: Backend) -> ndarray:
+    """Return positions in `range(size)`, or raise IndexError."""
+    if isinstance(index, np.ndarray):
+        for extreme in (int(index.max()), int(index.min())):
+            if not -size <= extreme < size:
+                raise out_of_bounds(extreme, axis, size)
+        return as_array(index.astype(INT64) % size, backend)
+    if index.dtype.kind == "u":
+        invalid = apply("greater_equal", (UINT64, UINT64), BOOL, index, size)
+    else:
+        # As an unsigned number, one comparison tests both ends.
+        shifted = _binary("add", index, size)
+        invalid = apply("greater_equal", (UINT64, UINT64), BOOL, shifted, 2 * size)
+    if _fold("logical_or", invalid):
+        largest = int(_fold("maximum", index))
+        raise out_of_bounds(
+            largest if largest >= size else int(_fold("minimum", index)), axis, size
+        )
+    return apply("wrap_index", (INT64, INT64), INT64, index, size)
+
+
+class _Selection:
+    """The elements of an array that some index arrays pick, with their bounds checked."""
+
+    def __init__(self, array: ndarray, indices: Indices) -> None:
+        self._backend = backend = backend_of(array)
+        self._array = array
+        # Each term is positions along an axis; a mask's are flat, over all of its axes.
+        terms = [self._positions(index) for index in indices.arrays]
+        try:
+            self._index_shape = broadcast_shapes(*[term.shape for term in terms])
+        except ValueError:
+            raise IndexError(
+                "shape mismatch: indexing arrays could not be broadcast together with shapes "
+                + " ".join(str(term.shape) for term in terms)
+            ) from None
+
+        self._terms: list[tuple[ndarray, int, int]] = []  # positions, axis length, byte stride
+        for index, term in (
+            zip(indices.arrays, terms, strict=True) if all(self._index_shape) else ()
+        ):
+            span = slice(index.axis, index.axis + index.rank)
+            if index.array.dtype == BOOL:
+                self._terms += _unravelled(term, array.shape[span], array.strides[span])
+            else:
+                size = array.shape[index.axis]
+                term = checked_positions(term, size, index.user_axis, backend)
+                self._terms.append((term, size, array.strides[index.axis]))
+        self.may_repeat = math.prod(self._index_shape) > 1 and not _known_distinct(indices.arrays)
+
+        used = {index.axis + k for index in indices.arrays for k in range(index.rank)}
+        others = [axis for axis in range(array.ndim) if axis not in used]
+        before, after = others[: indices.result_axis], others[indices.result_axis :]
+        self._trailing = len(after)
+        self.shape = (
+            *[array.shape[axis] for axis in before],
+            *self._index_shape,
+            *[array.shape[axis] for axis in after],
+        )
+        self._other_strides = (
+            *[array.strides[axis] for axis in before],
+            *[0] * len(self._index_shape),
+            *[array.strides[axis] for axis in after],
+        )
+
+    def _positions(self, index: Index) -> Any:
+        mask = index.array
+        if mask.dtype != BOOL:
+            return mask
+        for k, n in enumerate(mask.shape):
+            size = self._array.shape[index.axis + k]
+            if n not in (size, 0):
+                raise IndexError(
+                    f"boolean index did not match indexed array along axis {index.user_axis + k}; "
+                    f"size of axis is {size} but size of corresponding boolean axis is {n}"
+                )
+        if isinstance(mask, np.ndarray):
+            return as_array(np.flatnonzero(mask), self._backend)
+        return compact(mask, iota(self._backend, mask.shape))
+
+    def _spread(self, per_index: ndarray) -> ndarray:
+        """Line up an array over the index shape with the axes of the result."""
+        return per_index[(..., *[None] * self._trailing)] if self._trailing else per_index
+
+    def _combined(self, strides: list[int]) -> ndarray:
+        products = [
+            _binary("multiply", term[0], stride)
+            for term, stride in zip(self._terms, strides, strict=True)
+        ]
+        return functools.reduce(functools.partial(_binary, "add"), products)
+
+    def byte_offsets(self) -> ndarray:
+        offsets = iota(self._backend, self.shape, self._other_strides)
+        if not (self._terms and offsets.size):
+            return offsets
+        indexed = self._spread(self._combined([term[2] for term in self._terms]))
+        return indexed if indexed.shape == self.shape else _binary("add", indexed, offsets)
+
+    def distinguishes_repeats(self, value: Any) -> bool:
+        """Tell whether two occurrences of one index could be assigned different values."""
+        leading = value.shape[: max(value.ndim - self._trailing, 0)]
+        return bool(self._terms) and math.prod(leading[-len(self._index_shape) :]) > 1
+
+    def last_occurrences(self) -> ndarray:
+        """Return a mask that keeps, of each repeated index, only the last."""
+        order = iota(self._backend, self._index_shape)
+        dtype = np.dtype("int32") if order.size < 2**31 else INT64
+        sizes = tuple([term[1] for term in self._terms])
+        latest = new_array(self._backend, packed((math.prod(sizes),), dtype))
+        slots = self._combined(list(packed_strides(sizes, dtype.itemsize)))
+        if slots.shape != order.shape:
+            slots = _binary("add", slots, iota(self._backend, order.shape, (0,) * order.ndim))
+        scatter_into(latest, "store", slots, 0, True)
+        scatter_into(latest, "store_max", slots, order)
+        return self._spread(_binary("equal", gather(latest, slots), order, BOOL))
+
+
+def _unravelled(flat: ndarray, shape: Shape, strides: Shape) -> list[tuple[ndarray, int, int]]:
+    """Return the terms for flat positions in some axes: just one if the axes are evenly spaced."""
+    if not shape:
+        return [(flat, 1, 0)]
+    if strides == packed_strides(shape, strides[-1]):
+        return [(flat, math.prod(shape), strides[-1])]
+    return [
+        (_binary("remainder", _binary("floor_divide", flat, step), n), n, stride)
+        for step, n, stride in zip(packed_strides(shape, 1), shape, strides, strict=True)
+    ]
+
+
+def _known_distinct(indices: list[Index]) -> bool:
+    if all(index.array.dtype == BOOL for index in indices):
+        return True
+    index = indices[0].array
+    if len(indices) > 1 or not isinstance(index, np.ndarray) or index.ndim != 1:
+        return False
+    return bool(index[0] >= 0 and (index[1:] > index[:-1]).all())

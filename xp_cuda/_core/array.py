@@ -1,0 +1,415 @@
+"""The ndarray class. Its methods are spellings of the namespace's functions."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+# The one import against the layering. Its attributes are looked up when a method is called.
+import xp_cuda as xp
+from xp_cuda._core.device import Device, backend_for, device_named
+from xp_cuda._core.dtypes import DType, as_dtype
+from xp_cuda._core.flags import Flags
+from xp_cuda._core.layout import Role, Shape, reinterpreted
+from xp_cuda._core.printing import array_repr, array_str
+from xp_cuda._core.storage import View
+from xp_cuda._core.transfer import download
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_Binary = Callable[["ndarray", Any], "ndarray"]
+
+
+def _operator(name: str) -> _Binary:
+    def forward(self: ndarray, other: Any, /) -> ndarray:
+        result: ndarray = getattr(xp, name)._operate(self, other)
+        return result
+
+    return forward
+
+
+def _operators(name: str) -> tuple[_Binary, _Binary, _Binary]:
+    def reflected(self: ndarray, other: Any, /) -> ndarray:
+        result: ndarray = getattr(xp, name)._operate(other, self)
+        return result
+
+    def in_place(self: ndarray, other: Any, /) -> ndarray:
+        out = None if self._view[2].role is Role.SCALAR else self
+        result: ndarray = getattr(xp, name)._operate(self, other, out)
+        return result
+
+    return _operator(name), reflected, in_place
+
+
+def _method(name: str) -> Callable[..., ndarray]:
+    def method(self: ndarray, /, *args: Any, **kwargs: Any) -> ndarray:
+        result: ndarray = getattr(xp, name)(self, *args, **kwargs)
+        return result
+
+    method.__name__ = name
+    method.__doc__ = f"See `xp_cuda.{name}`."
+    return method
+
+
+def _spread(values: tuple[Any, ...]) -> Any:
+    """Accept both `f(1, 2)` and `f((1, 2))`."""
+    return values[0] if len(values) == 1 else values
+
+
+class ndarray:
+    """An n-dimensional array on a GPU or on the CPU, with NumPy's semantics."""
+
+    __module__ = "xp_cuda"
+    __slots__ = ("__weakref__", "_view")
+    __array_priority__ = 100.0
+
+    _view: View
+
+    def __new__(cls, shape: Any, dtype: Any = float, *, order: str = "C") -> ndarray:
+        array = object.__new__(cls)
+        array._view = xp.empty(shape, dtype, order)._view
+        return array
+
+    @property
+    def shape(self) -> Shape:
+        return self._view[2].shape
+
+    @property
+    def strides(self) -> Shape:
+        return self._view[2].strides
+
+    @property
+    def dtype(self) -> DType:
+        return self._view[2].dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._view[2].shape)
+
+    @property
+    def size(self) -> int:
+        return self._view[2].size
+
+    @property
+    def itemsize(self) -> int:
+        return self._view[2].dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self._view[2].nbytes
+
+    @property
+    def device(self) -> Device:
+        return device_named(self._view[0].backend.name)
+
+    @property
+    def flags(self) -> Flags:
+        return Flags(self)
+
+    @property
+    def T(self) -> ndarray:
+        return xp.transpose(self)
+
+    @property
+    def mT(self) -> ndarray:
+        return xp.matrix_transpose(self)
+
+    @property
+    def real(self) -> ndarray:
+        return xp.real(self)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        xp.real(self)[...] = value
+
+    @property
+    def imag(self) -> ndarray:
+        return xp.imag(self)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError("array does not have imaginary part to set")
+        xp.imag(self)[...] = value
+
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("power")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
+    __lt__ = _operator("less")
+    __le__ = _operator("less_equal")
+    __gt__ = _operator("greater")
+    __ge__ = _operator("greater_equal")
+
+    def __eq__(self, other: Any, /) -> ndarray:  # type: ignore[override]
+        if other is None or isinstance(other, str):
+            return xp.zeros_like(self, bool)
+        return xp.equal._operate(self, other)
+
+    def __ne__(self, other: Any, /) -> ndarray:  # type: ignore[override]
+        if other is None or isinstance(other, str):
+            return xp.ones_like(self, bool)
+        return xp.not_equal._operate(self, other)
+
+    def __divmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
+        return other // self, other % self
+
+    def __neg__(self) -> ndarray:
+        return xp.negative(self)
+
+    def __pos__(self) -> ndarray:
+        return xp.positive(self)
+
+    def __abs__(self) -> ndarray:
+        return xp.absolute(self)
+
+    def __invert__(self) -> ndarray:
+        return xp.invert(self)
+
+    def __getitem__(self, key: Any, /) -> ndarray:
+        return xp._core.indexing.getitem(self, key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        xp._core.indexing.setitem(self, key, value)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of unsized object")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[ndarray]:
+        if not self.shape:
+            raise TypeError("iteration over a 0-d array")
+        return map(self.__getitem__, range(self.shape[0]))
+
+    def __contains__(self, value: Any, /) -> bool:
+        return bool(xp.any(self == value))
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            return bool(np.broadcast_to(False, self.shape))  # raises NumPy's error
+        return bool(download(self._view))
+
+    def _only_element(self) -> np.ndarray:
+        if self._view[2].shape:
+            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
+        return download(self._view)
+
+    def __int__(self) -> int:
+        return int(self._only_element())
+
+    def __float__(self) -> float:
+        return float(self._only_element())
+
+    def __complex__(self) -> complex:
+        return complex(self._only_element())
+
+    def __index__(self) -> int:
+        if self.shape or self.dtype.kind not in "iu":
+            raise TypeError("only integer scalar arrays can be converted to a scalar index")
+        return operator.index(download(self._view))
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        if ndigits is None:
+            return round(self._only_element().item())
+        return xp.round(self, ndigits)
+
+    def __hash__(self) -> int:
+        if self._view[2].role is not Role.SCALAR:
+            raise TypeError("unhashable type: 'xp_cuda.ndarray'")
+        return hash(self.item())
+
+    def __repr__(self) -> str:
+        return array_repr(self)
+
+    def __str__(self) -> str:
+        return array_str(self)
+
+    def __format__(self, spec: str, /) -> str:
+        return object.__format__(self, spec) if self.shape else format(self.get(), spec)
+
+    def get(self) -> np.ndarray:
+        """Return a copy as a NumPy array."""
+        return download(self._view)
+
+    to_numpy = get
+
+    def tolist(self) -> Any:
+        return self.get().tolist()
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        return self.get().tobytes(order)
+
+    def item(self, *args: Any) -> Any:
+        """Return one element as a Python scalar."""
+        index = _spread(args)
+        if not args:
+            if self.size != 1:
+                raise ValueError("can only convert an array of size 1 to a Python scalar")
+            return self.get().item()
+        return (self if isinstance(index, tuple) else self.ravel())[index].item()
+
+    def to_device(self, device: str | Device, /, *, stream: None = None) -> ndarray:
+        """Return this array on `device`, copying it only if it is elsewhere."""
+        if stream is not None:
+            raise ValueError("to_device does not support a stream")
+        return xp.asarray(self, device=device)
+
+    def astype(
+        self,
+        dtype: Any,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> ndarray:
+        if not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(
+                f"Cannot cast array data from {self.dtype!r} to {np.dtype(dtype)!r} "
+                f"according to the rule {casting!r}"
+            )
+        result = xp.array(self, as_dtype(dtype), copy=copy or None, order=order, subok=subok)
+        if self._view[2].role is Role.SCALAR and result is not self:
+            return result[()]
+        return result
+
+    def copy(self, order: str = "C") -> ndarray:
+        return self.astype(self.dtype, order)
+
+    def view(self, dtype: Any = None) -> ndarray:
+        """Return a view of the same bytes, read as `dtype`."""
+        storage, offset, layout = self._view
+        if dtype is not None:
+            layout = reinterpreted(layout, as_dtype(dtype))
+            unit = layout.dtype.itemsize
+            address = offset + (storage.memory.ptr if storage.exposed else 0)
+            steps = [s for s, n in zip(layout.strides, layout.shape, strict=True) if n > 1]
+            if layout.size and any(position % unit for position in (address, *steps)):
+                raise ValueError(f"a {layout.dtype} view must be aligned to {unit} bytes")
+        return wrap((storage, offset, layout))
+
+    def fill(self, value: Any) -> None:
+        if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
+            raise ValueError("setting an array element with a sequence.")
+        self[...] = value
+
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> ndarray:
+        if not shape:
+            raise TypeError("reshape() takes exactly 1 argument (0 given)")
+        return xp.reshape(self, _spread(shape), order, copy=copy)
+
+    def transpose(self, *axes: Any) -> ndarray:
+        return xp.transpose(self, _spread(axes) if axes else None)
+
+    def flatten(self, order: str = "C") -> ndarray:
+        return xp.ravel(self, order).copy()
+
+    def sort(self, axis: int = -1, kind: Any = None, order: None = None, **options: Any) -> None:
+        """Sort in place. See `xp_cuda.sort`."""
+        self[...] = xp.sort(self, operator.index(axis), kind, order, **options)
+
+    def conjugate(self) -> ndarray:
+        return xp.conjugate(self) if self.dtype.kind == "c" else self
+
+    conj = conjugate
+
+    all = _method("all")
+    any = _method("any")
+    argmax = _method("argmax")
+    argmin = _method("argmin")
+    argsort = _method("argsort")
+    clip = _method("clip")
+    cumprod = _method("cumprod")
+    cumsum = _method("cumsum")
+    diagonal = _method("diagonal")
+    dot = _method("dot")
+    max = _method("max")
+    mean = _method("mean")
+    min = _method("min")
+    nonzero = _method("nonzero")
+    prod = _method("prod")
+    ravel = _method("ravel")
+    repeat = _method("repeat")
+    round = _method("round")
+    searchsorted = _method("searchsorted")
+    squeeze = _method("squeeze")
+    std = _method("std")
+    sum = _method("sum")
+    swapaxes = _method("swapaxes")
+    take = _method("take")
+    trace = _method("trace")
+    var = _method("var")
+
+    def __copy__(self) -> ndarray:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: object) -> ndarray:
+        return self.copy("K")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle opens on the reader's default device, unless the CPU was a deliberate choice.
+        host = self.get()
+        if self.device == "cpu" and backend_for(None).name != "cpu":
+            return functools.partial(xp.asarray, device="cpu"), (host,)
+        return xp.asarray, (host,)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(
+                f"Version {api_version!r} of the Array API Standard is not supported: "
+                f"choose one of {', '.join(API_VERSIONS)}"
+            )
+        return xp
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return xp._interop.numpy_dispatch.to_host(self, dtype, copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+        return xp._interop.numpy_dispatch.dispatch_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return xp._interop.numpy_dispatch.dispatch_function(function, types, args, kwargs)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return xp._interop.exchange.dlpack_device(self)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return xp._interop.exchange.to_dlpack(self, stream, max_version, dl_device, copy)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return xp._interop.exchange.cuda_array_interface(self)
+
+
+_new = object.__new__
+
+
+def wrap(view: View) -> ndarray:
+    array = _new(ndarray)
+    array._view = view
+    return array

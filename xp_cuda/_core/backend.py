@@ -1,0 +1,160 @@
+"""The primitives that a device provides. Every public function is written over these."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from xp_cuda._core.dtypes import DType
+from xp_cuda._core.layout import Layout, Shape
+
+
+class DeviceUnavailableError(RuntimeError):
+    """This machine has no such GPU, or no driver for one."""
+
+
+class Memory(Protocol):
+    """A block of device memory, freed when the last reference to it goes."""
+
+    ptr: int
+    shared: bool  # another library may have work in flight on it, which must end before it is freed
+
+
+Region: TypeAlias = tuple[Memory, int, Layout]
+"""Elements in memory: the block, the byte offset of the first element, and their layout."""
+
+
+def address_of(region: Region) -> int:
+    return region[0].ptr + region[1]
+
+
+class Op:
+    """An elementwise operation, with the dtypes that its arguments are cast to.
+
+    Names are NumPy's, with these additions. A table is an argument of role TABLE.
+
+    - `copy(x)`
+    - `wrap_index(index, length)`: adds the length to a negative index
+    - `load(table, offset)`: the element at a byte offset
+    - `store(table, offset, value, enabled)` and `store_max(table, offset, value)`
+    - `search_left(table, length, value)` and `search_right`: bisection of a contiguous table
+    """
+
+    __slots__ = ("inputs", "name", "output")
+
+    def __init__(self, name: str, inputs: tuple[DType, ...], output: DType) -> None:
+        self.name = name
+        self.inputs = inputs
+        self.output = output
+
+
+op_of = cache(Op)
+
+Step: TypeAlias = Any
+"""One value of an expression: a Layout (the next input), a NumPy scalar type (the next scalar),
+or a tuple of an Op and the positions of the steps that are its arguments."""
+
+
+class Expression(Protocol):
+    """A straight-line program run at each point of `shape`. Inputs broadcast to that shape.
+
+    An output either shares no memory with an input, or is the very same region.
+    """
+
+    shape: Shape
+    steps: list[Step]
+    inputs: list[Region]
+    scalars: list[np.generic]
+    stores: list[int]  # the step that is written to each of the outputs
+    outputs: list[Region]
+    results: tuple[int, ...]  # the steps that a reduction, scan or compaction consumes
+
+
+class Reduction(NamedTuple):
+    """A way to fold values, which are first cast to `dtype`.
+
+    Names: add, multiply, minimum, maximum, logical_and, logical_or, argmin, argmax, and two that
+    end with a division: mean (of the sum) and variance (of the squared deviations).
+    """
+
+    name: str
+    dtype: DType
+    axes: Shape
+
+
+class Backend(Protocol):
+    """One device. Callers hold `storage.LOCK`, and never pass a primitive an empty region."""
+
+    name: str
+    capacity: int
+    bytes_in_use: int
+    sweep_above: int  # kept by the core: see `pending.release_inputs`
+    kernel_count: int
+    compile_count: int
+
+    def activate(self) -> None:
+        """Make this the calling thread's device, for the sake of another library's calls."""
+
+    def allocate(self, nbytes: int) -> Memory: ...
+
+    def adopt(self, ptr: int, owner: object) -> Memory:
+        """Wrap memory that stays valid for as long as `owner` lives."""
+
+    def upload(self, host: np.ndarray, memory: Memory) -> None:
+        """Copy a C-contiguous host array to the start of `memory`."""
+
+    def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
+        """Fill a C-contiguous host array, once the work launched so far has finished."""
+
+    def synchronize(self) -> None: ...
+
+    def signal(self, stream: int) -> None:
+        """Make another library's stream wait for the work launched so far."""
+
+    def map(self, expression: Expression) -> None:
+        """Write the expression's outputs."""
+
+    def reduce(
+        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
+    ) -> None:
+        """Fold the result into `out`, which lacks the reduced axes; also write the outputs."""
+
+    def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
+        """Write the running sum or product of the result along one axis."""
+
+    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+        """Gather the second result wherever the first is true, in C order; also count them."""
+
+    def matmul(self, a: Region, b: Region, out: Region) -> None:
+        """Multiply (batch, m, k) by (batch, k, n) into a C-contiguous `out` of the same dtype.
+
+        Each matrix has contiguous rows or contiguous columns, and no stride is negative.
+        """
+
+    def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
+        """Stably sort each row of a C-contiguous matrix, giving values or int64 positions."""
+
+    def fft(self, source: Region, out: Region, rank: int, *, inverse: bool) -> None:
+        """Transform the last `rank` axes without scaling. Both regions are C-contiguous.
+
+        The dtypes say whether the transform is real. A complex-to-real one may destroy `source`.
+        """
+
+    def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
+        """Run a `numpy.linalg` routine on a batch, with the batch axis first.
+
+        Matrices are packed in column-major order, and the inputs may be destroyed. The shapes
+        of the outputs choose among a routine's variants. Failure raises LinAlgError.
+
+        | name           | inputs | outputs                              |
+        |----------------|--------|--------------------------------------|
+        | solve          | a, b   | none: b becomes the solution         |
+        | det            | a      | determinant                          |
+        | slogdet        | a      | sign, logarithm                      |
+        | cholesky       | a      | none: a's lower triangle is replaced |
+        | qr             | a      | [q]; a's upper triangle becomes r    |
+        | eigh, eigvalsh | a      | w; for eigh, a becomes the vectors   |
+        | eig            | a      | w, [v], both complex                 |
+        | svd            | a      | s, [u, vh]; a is not wider than tall |
+        """

@@ -1,0 +1,154 @@
+"""Turning what users pass (arrays, lists, scalars) into arrays and operation arguments."""
+
+import warnings
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import Any
+from weakref import ref
+
+import numpy as np
+
+from xp_cuda._core import dtypes
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Backend, Op, op_of
+from xp_cuda._core.device import backend_for
+from xp_cuda._core.dtypes import DType, as_dtype
+from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_foreign
+from xp_cuda._core.layout import Layout, Role, axis_order, layout_of, packed
+from xp_cuda._core.pending import defer
+from xp_cuda._core.storage import Argument, allocate
+from xp_cuda._core.transfer import upload
+from xp_cuda._core.writing import store
+
+WEAK_TYPES = frozenset({int, float, complex})
+SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
+
+_new = object.__new__
+
+
+class NestedDeviceArrayError(Exception):
+    """Raised by `__array__` while `reading_sequence` is set, in place of a download."""
+
+
+reading_sequence: ContextVar[bool] = ContextVar("xp_cuda_reading_sequence", default=False)
+
+
+def deferred(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> ndarray:
+    storage = defer(backend, op, args, layout)
+    array = _new(ndarray)
+    array._view = (storage, 0, layout)
+    storage.handle = ref(array)
+    return array
+
+
+def copy_op(dtype: DType) -> Op:
+    return op_of("copy", (dtype,), dtype)
+
+
+def copied(array: ndarray, layout: Layout) -> ndarray:
+    """Return a new array of `layout` with the values of `array`, cast and broadcast."""
+    view = array._view
+    return deferred(view[0].backend, copy_op(layout.dtype), [view], layout)
+
+
+def contiguous(array: ndarray, dtype: DType | None = None) -> ndarray:
+    """Return the array in C order and as `dtype`, copying only if it must."""
+    layout = array._view[2]
+    if layout.c_contiguous and (dtype is None or dtype == layout.dtype):
+        return array
+    return copied(array, packed(layout.shape, layout.dtype if dtype is None else dtype))
+
+
+def warn_if_imaginary_part_is_lost(source: DType, target: DType) -> None:
+    if source.kind == "c" and target.kind not in "cb":
+        warnings.warn(
+            "Casting complex values to real discards the imaginary part",
+            np.exceptions.ComplexWarning,
+            stacklevel=4,
+        )
+
+
+def backend_among(values: Iterable[Any]) -> Backend:
+    """Return the device of the first of our arrays, or else the default one."""
+    for value in values:
+        if isinstance(value, ndarray):
+            return value._view[0].backend
+    return backend_for(None)
+
+
+def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = None) -> ndarray:
+    """Return `value` as an array. `backend` and `dtype` apply only to data from the host."""
+    if isinstance(value, ndarray):
+        return value
+    if is_foreign_gpu_array(value):
+        return wrap(view_of_foreign(value))
+    host = host_array(value, dtype)
+    if host is None:
+        return _stacked(value, backend, dtype)
+    return from_host(host, backend or backend_for(None))
+
+
+def as_arrays(*values: Any) -> list[ndarray]:
+    backend = backend_among(values)
+    return [as_array(value, backend) for value in values]
+
+
+def host_array(value: Any, dtype: DType | None = None) -> np.ndarray | None:
+    """Return host data as a NumPy array, or None for a sequence that holds device arrays."""
+    if type(value) is np.ndarray and dtype is None:
+        return value
+    token = reading_sequence.set(isinstance(value, list | tuple))
+    try:
+        return np.asarray(value, dtype)
+    except NestedDeviceArrayError:
+        return None
+    finally:
+        reading_sequence.reset(token)
+
+
+def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
+    dtype = as_dtype(host.dtype)
+    if not host.ndim:
+        # One value travels as a kernel argument, with no transfer of its own.
+        return deferred(backend, copy_op(dtype), [dtype.type(host[()])], packed((), dtype))
+    like = layout_of(host.shape, host.strides, dtype, Role.WRITABLE)
+    return wrap(upload(backend, host, dtype, axis_order(order, host.ndim, like)))
+
+
+def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> ndarray:
+    backend = backend or backend_among(sequence)
+    parts = [as_array(part, backend, dtype) for part in sequence]
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError(
+            "setting an array element with a sequence. The requested array has an "
+            f"inhomogeneous shape: its items have shapes {sorted({p.shape for p in parts})}"
+        )
+    if dtype is None:
+        dtype = np.result_type(*{part.dtype for part in parts})
+    result = wrap(allocate(backend, packed((len(parts), *parts[0].shape), dtype)))
+    for position, part in enumerate(parts):
+        store(result[position, ...]._view, copy_op(dtype), [part._view])
+    return result
+
+
+def as_operands(values: Iterable[Any]) -> list[Any]:
+    """Return each value as one of our arrays or as one of SCALAR_TYPES, with at least one array."""
+    operands = list(values)
+    backend = backend_among(operands)
+    for position, value in enumerate(operands):
+        if type(value) is ndarray or type(value) in SCALAR_TYPES:
+            continue
+        if isinstance(value, np.ndarray | np.generic) and not value.ndim:
+            operands[position] = as_dtype(value.dtype).type(value[()])
+        else:
+            operands[position] = wrap(as_array(value, backend)._view)
+    if not any(type(value) is ndarray for value in operands):
+        strong = [i for i, value in enumerate(operands) if type(value) not in WEAK_TYPES]
+        position = strong[0] if strong else 0
+        operands[position] = as_array(operands[position], backend)
+    return operands
+
+
+def common_dtype(operands: Iterable[Any]) -> DType:
+    """Promote the results of `as_operands` by NEP 50."""
+    return as_dtype(np.result_type(*[getattr(x, "dtype", x) for x in operands]))

@@ -1,0 +1,57 @@
+"""The fourteen dtypes, which are NumPy's own."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+DType: TypeAlias = np.dtype[Any]
+
+BOOL: DType = np.dtype("bool")
+INT64: DType = np.dtype("int64")
+UINT64: DType = np.dtype("uint64")
+FLOAT16: DType = np.dtype("float16")
+FLOAT32: DType = np.dtype("float32")
+FLOAT64: DType = np.dtype("float64")
+COMPLEX128: DType = np.dtype("complex128")
+
+ALL: tuple[DType, ...] = tuple(
+    np.dtype(f"{kind}{size}")
+    for kind, sizes in {
+        "b": [1],
+        "i": [1, 2, 4, 8],
+        "u": [1, 2, 4, 8],
+        "f": [2, 4, 8],
+        "c": [8, 16],
+    }.items()
+    for size in sizes
+)
+
+# Aliases (longlong) and the other byte order map to one object per dtype.
+_CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.newbyteorder())}
+
+
+def as_dtype(spec: Any) -> DType:
+    """Return the native dtype that `spec` names, or raise TypeError if it is not one of ours."""
+    dtype = np.dtype(spec)
+    try:
+        return _CANONICAL[dtype]
+    except KeyError:
+        raise TypeError(
+            f"xp_cuda does not support dtype {dtype}: arrays hold bool, 8- to 64-bit integers, "
+            "float16, float32, float64, complex64 or complex128"
+        ) from None
+
+
+def real_dtype(dtype: DType) -> DType:
+    """Return the dtype of the real part."""
+    return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+
+
+def complex_dtype(dtype: DType) -> DType:
+    """Return the narrowest complex dtype that holds `dtype`."""
+    return np.promote_types(dtype, np.complex64)
+
+
+def accumulator_dtype(dtype: DType) -> DType:
+    """Return the dtype that sums and products are carried in: double precision for any float."""
+    return np.promote_types(dtype, FLOAT64) if dtype.kind in "fc" else dtype

@@ -1,0 +1,71 @@
+"""Views of memory that another library owns."""
+
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.backend import Backend
+from xp_cuda._core.device import backend_for
+from xp_cuda._core.dtypes import as_dtype
+from xp_cuda._core.layout import Role, Shape, layout_of, packed_strides
+from xp_cuda._core.storage import View, holding
+
+DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
+LEGACY_DEFAULT_STREAM = 1  # the stream that we launch on, as both protocols number it
+
+
+def is_foreign_gpu_array(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic | list | tuple | float | int):
+        return False
+    if hasattr(value, "__dlpack_device__"):
+        return value.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_MANAGED)
+    return hasattr(value, "__cuda_array_interface__")
+
+
+def view_of_foreign(value: Any) -> View:
+    """Share a GPU array's memory, after the work that its library has launched on it."""
+    from cuda.core.utils import StridedMemoryView
+
+    if hasattr(value, "__dlpack__"):
+        backend = backend_for(f"cuda:{value.__dlpack_device__()[1]}")
+        backend.activate()
+        shared = StridedMemoryView.from_dlpack(value, LEGACY_DEFAULT_STREAM)
+    else:
+        backend_for("cuda").activate()
+        shared = StridedMemoryView.from_cuda_array_interface(value, LEGACY_DEFAULT_STREAM)
+        backend = backend_for(f"cuda:{shared.device_id}")
+    itemsize = as_dtype(shared.dtype).itemsize
+    shape = tuple(shared.shape)
+    if shared.strides is None:
+        strides = packed_strides(shape, itemsize)
+    else:
+        strides = tuple([step * itemsize for step in shared.strides])
+    return _adopted(backend, shared, shared.ptr, shape, strides, shared.dtype, shared.readonly)
+
+
+def view_of_host(host: np.ndarray) -> View:
+    """Share a NumPy array's memory, on the cpu device."""
+    readonly = not host.flags.writeable
+    address = host.__array_interface__["data"][0]
+    return _adopted(
+        backend_for("cpu"), host, address, host.shape, host.strides, host.dtype, readonly
+    )
+
+
+def _adopted(
+    backend: Backend,
+    owner: object,
+    address: int,
+    shape: Shape,
+    strides: Shape,
+    dtype: Any,
+    readonly: bool,
+) -> View:
+    layout = layout_of(
+        shape, strides, as_dtype(dtype), Role.READONLY if readonly else Role.WRITABLE
+    )
+    if not dtype.isnative or any(position % dtype.itemsize for position in (address, *strides)):
+        raise ValueError("memory that is byte-swapped or misaligned cannot be shared: copy it")
+    storage = holding(backend, layout, backend.adopt(address, owner))
+    storage.exposed = True
+    return storage, 0, layout

@@ -1,0 +1,118 @@
+"""Flattens pending expressions into the straight-line program of one kernel."""
+
+from weakref import ref
+
+import numpy as np
+
+from xp_cuda._core.backend import Op, Region, Step
+from xp_cuda._core.layout import Role, Shape
+from xp_cuda._core.storage import Argument, Storage, View
+
+pending_storages: set[ref[Storage]] = set()
+"""Weak references to every storage that is still pending."""
+
+
+class Fusion:
+    """A `backend.Expression` under construction.
+
+    An intermediate that the user still holds stays pending the first time a kernel computes it,
+    and is stored the second time. Otherwise a loop that only ever reduces its state would
+    recompute the whole history at each turn.
+    """
+
+    __slots__ = (
+        "_kept",
+        "_positions",
+        "_recomputed",
+        "inputs",
+        "keep_threshold",
+        "outputs",
+        "results",
+        "scalars",
+        "shape",
+        "steps",
+        "stores",
+    )
+
+    ALWAYS, WHEN_RECOMPUTED, NEVER = 0, 1, 1 << 30
+
+    def __init__(self, shape: Shape, keep_threshold: int = WHEN_RECOMPUTED) -> None:
+        self.shape = shape
+        self.steps: list[Step] = []
+        self.inputs: list[Region] = []
+        self.scalars: list[np.generic] = []
+        self.stores: list[int] = []
+        self.outputs: list[Region] = []
+        self.results: tuple[int, ...] = ()
+        self.keep_threshold = keep_threshold
+        self._positions: dict[View, int] = {}
+        self._kept: dict[Storage, Region] = {}
+        self._recomputed = 0
+
+    def add(self, argument: Argument) -> int:
+        """Append the steps that compute `argument`, and return the position of its value."""
+        steps = self.steps
+        if type(argument) is not tuple:
+            self.scalars.append(argument)
+            steps.append(type(argument))
+            return len(steps) - 1
+        position = self._positions.get(argument)
+        if position is not None:
+            return position
+        storage, offset, layout = argument
+        if storage.op is None:
+            self.inputs.append((storage.memory, offset, layout))
+            position = self._positions[argument] = len(steps)
+            steps.append(layout)
+            return position
+        before = self._recomputed
+        position = self._positions[argument] = self.add_op(storage.op, storage.args)
+        if not storage.consumed:
+            storage.consumed = True
+        elif layout.shape == self.shape:
+            self._recomputed += 1
+        if self._recomputed - before >= self.keep_threshold and storage.handle() is not None:
+            self._recomputed = before
+            if layout.shape == self.shape and not self._dwarfs_its_inputs(layout.size):
+                self.keep(storage, position)
+        return position
+
+    def add_op(self, op: Op, args: list[Argument]) -> int:
+        self.steps.append((op, *map(self.add, args)))
+        return len(self.steps) - 1
+
+    def _dwarfs_its_inputs(self, size: int) -> bool:
+        """An outer product is cheaper to recompute than to store and read back."""
+        sizes = [
+            size if layout.role is Role.TABLE else layout.size
+            for _, _, layout in self.inputs
+            if layout.role is not Role.IOTA
+        ]
+        return bool(sizes) and size > 4 * max(sizes)
+
+    def write(self, position: int, region: Region) -> None:
+        self.stores.append(position)
+        self.outputs.append(region)
+
+    def keep(self, storage: Storage, position: int) -> None:
+        """Make the kernel fill a pending storage. `commit` completes the change."""
+        if storage not in self._kept:
+            layout = storage.layout
+            region = self._kept[storage] = (storage.backend.allocate(layout.nbytes), 0, layout)
+            self.write(position, region)
+
+    def commit(self) -> None:
+        """Call after the launch, so that a failure leaves every expression pending."""
+        for storage, region in self._kept.items():
+            storage.memory = region[0]
+            drop_expression(storage)
+
+
+def drop_expression(storage: Storage) -> None:
+    key = ref(storage)
+    for argument in storage.args:
+        if type(argument) is tuple:
+            argument[0].readers.discard(key)
+    pending_storages.discard(key)
+    storage.op = None
+    del storage.args

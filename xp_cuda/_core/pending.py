@@ -1,0 +1,217 @@
+"""Deferring elementwise work, and launching it. Holds the read gate."""
+
+import os
+from collections.abc import Iterable
+from weakref import ref
+
+from xp_cuda._core.backend import Backend, Op, Region
+from xp_cuda._core.fusion import Fusion, drop_expression, pending_storages
+from xp_cuda._core.layout import Layout, Role
+from xp_cuda._core.storage import LOCK, Argument, Storage, View
+
+# An expression's weight counts each operation once and each array input three times.
+_INPUT_WEIGHT = 3
+max_weight = 0 if os.environ.get("XP_CUDA_FUSION") == "0" else 80
+
+# A broadcast operand is recomputed for every element of the result, so only a light one is fused.
+_MAX_BROADCAST_WEIGHT = 8
+_SMALL_RESULT = 1 << 17
+
+_MIN_SWEEP_INTERVAL = 256 << 20
+
+_forget = pending_storages.discard
+
+
+def _no_handle() -> None:
+    return None
+
+
+def defer(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> Storage:
+    """Return a storage of `layout` whose contents are `op(*args)` as of now."""
+    with LOCK:
+        if backend.bytes_in_use > backend.sweep_above:
+            release_inputs(backend)
+        storage = Storage(backend, layout, op)
+        storage.weight = prepare(backend, args, layout)
+        storage.args = args
+        storage.consumed = False
+        storage.handle = _no_handle
+        at_once = not layout.size
+        for argument in args:
+            if type(argument) is tuple:
+                source = argument[0]
+                readers = source.readers
+                readers.add(ref(storage, readers.discard))
+                if source.exposed:
+                    at_once = True
+        if at_once:
+            materialize(storage)
+        else:
+            pending_storages.add(ref(storage, _forget))
+    return storage
+
+
+def prepare(backend: Backend, args: Iterable[Argument], result: Layout) -> int:
+    """Materialise the arguments that cannot be fused into a new operation; return its weight."""
+    weight = 1
+    fused = False
+    for argument in args:
+        if type(argument) is not tuple:
+            continue
+        source, _, layout = argument
+        if source.backend is not backend:
+            raise mixed_devices(backend, source.backend)
+        if source.op is not None:
+            if layout is source.layout and (
+                layout.size == result.size
+                or (
+                    source.weight <= _MAX_BROADCAST_WEIGHT
+                    and (layout.size == 1 or result.size <= _SMALL_RESULT)
+                )
+            ):
+                weight += source.weight
+                fused = True
+                continue
+            materialize(source)
+        weight += _INPUT_WEIGHT
+    return _fit_bound(args) if fused and weight > max_weight else weight
+
+
+def mixed_devices(a: Backend, b: Backend) -> ValueError:
+    return ValueError(
+        f"arrays are on different devices, {a.name} and {b.name}: move one with x.to_device(...)"
+    )
+
+
+def _fit_bound(args: Iterable[Argument]) -> int:
+    """Materialise arguments, heaviest first, until an operation on them is within the bound."""
+    views = [argument for argument in args if type(argument) is tuple]
+    while True:
+        # The running weights count a shared subexpression once per use; this counts it once.
+        weight = 1 + _weigh(_members(views))
+        fusable = [view[0] for view in views if view[0].op is not None]
+        if weight <= max_weight or not fusable:
+            return weight
+        # Storing all that is held restarts the variables of a loop together, so that its
+        # kernels repeat.
+        materialize(max(fusable, key=lambda storage: storage.weight), Fusion.ALWAYS)
+
+
+def _members(views: Iterable[View]) -> set[View]:
+    """Return the views, and all that their pending expressions read."""
+    found: set[View] = set()
+    stack = list(views)
+    while stack:
+        view = stack.pop()
+        if view not in found:
+            found.add(view)
+            if view[0].op is not None:
+                stack += [argument for argument in view[0].args if type(argument) is tuple]
+    return found
+
+
+def _weigh(members: Iterable[View]) -> int:
+    return sum([_INPUT_WEIGHT if view[0].op is None else 1 for view in members])
+
+
+def materialize(storage: Storage, keep_threshold: int = Fusion.WHEN_RECOMPUTED) -> None:
+    """Give a pending storage its memory. The caller holds the lock."""
+    layout = storage.layout
+    if not layout.size:
+        storage.memory = storage.backend.allocate(0)
+        drop_expression(storage)
+        return
+    fusion = Fusion(layout.shape, keep_threshold)
+    fusion.keep(storage, fusion.add((storage, 0, layout)))
+    storage.backend.map(fusion)
+    fusion.commit()
+
+
+def materialize_together(storages: list[Storage]) -> None:
+    """Materialise several storages, in one kernel where neighbours share work or inputs."""
+    with LOCK:
+        if len(storages) == 1 and storages[0].op is not None:
+            materialize(storages[0])
+            return
+        group: list[Storage] = []
+        members: set[View] = set()
+        for storage in storages:
+            if storage.op is None:
+                continue
+            own = _members([(storage, 0, storage.layout)])
+            if group and (
+                storage.layout.shape != group[0].layout.shape
+                or members.isdisjoint(own)
+                or _weigh(members | own) > 2 * max_weight
+            ):
+                _materialize_group(group)
+                group, members = [], set()
+            group.append(storage)
+            members |= own
+        _materialize_group(group)
+
+
+def _materialize_group(group: list[Storage]) -> None:
+    group = [storage for storage in group if storage.op is not None]
+    if group:
+        fusion = Fusion(group[0].layout.shape)
+        for storage in group:
+            fusion.keep(storage, fusion.add((storage, 0, storage.layout)))
+        group[0].backend.map(fusion)
+        fusion.commit()
+
+
+def live(references: Iterable[ref[Storage]]) -> list[Storage]:
+    # list() takes its snapshot atomically: a weak reference's callback may shrink the set.
+    return [storage for weak in list(references) if (storage := weak()) is not None]
+
+
+def _outermost_pending() -> list[Storage]:
+    """Return the pending storages that are more than a temporary inside another expression."""
+    found = [s for s in live(pending_storages) if s.handle() is not None or not s.readers]
+    return sorted(found, key=lambda storage: (storage.layout.shape, -storage.weight))
+
+
+def materialize_all() -> None:
+    with LOCK:
+        while outermost := _outermost_pending():
+            materialize_together(outermost)
+            del outermost
+
+
+def release_inputs(backend: Backend) -> None:
+    """Materialise the expressions that keep more memory alive than their results would take.
+
+    Runs each time the memory in use has doubled, and more often as the device fills up.
+    """
+    for storage in _outermost_pending():
+        if storage.op is not None and storage.backend is backend:
+            sources = {view[0] for view in _members([(storage, 0, storage.layout)])}
+            retained = sum(
+                source.layout.nbytes
+                for source in sources
+                if source.op is None and source.layout.role is not Role.IOTA
+            )
+            if retained > storage.layout.nbytes:
+                materialize(storage)
+    used = backend.bytes_in_use
+    headroom = min(used, (backend.capacity - used) // 4)
+    backend.sweep_above = used + max(headroom, _MIN_SWEEP_INTERVAL)
+
+
+def read(view: View) -> Region:
+    """The read gate: return the memory behind a view. The caller holds the lock."""
+    storage, offset, layout = view
+    if storage.op is not None:
+        materialize(storage)
+    return storage.memory, offset, layout
+
+
+def fuse(views: list[View], keep_threshold: int = Fusion.WHEN_RECOMPUTED) -> Fusion:
+    """Return the expression of same-shaped views, for a primitive that consumes one."""
+    for storage, _, layout in views:
+        if storage.op is not None and layout is not storage.layout:
+            materialize(storage)
+    fusion = Fusion(views[0][2].shape, keep_threshold)
+    fusion.results = tuple(map(fusion.add, views))
+    return fusion

@@ -1,0 +1,158 @@
+"""The backend's primitives on arrays: the vocabulary that routines are written in."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Backend, Reduction, op_of
+from xp_cuda._core.convert import backend_among, copy_op, deferred
+from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.fusion import Fusion
+from xp_cuda._core.layout import (
+    PLAN_CACHE_SIZE,
+    Layout,
+    Role,
+    Shape,
+    broadcast_shapes,
+    common_axis_order,
+    layout_of,
+    packed,
+    packed_strides,
+    result_layout,
+)
+from xp_cuda._core.pending import fuse, mixed_devices, read
+from xp_cuda._core.storage import LOCK, Argument, allocate, holding
+from xp_cuda._core.writing import scatter, store
+
+
+def backend_of(array: ndarray) -> Backend:
+    return array._view[0].backend
+
+
+def new_array(backend: Backend, layout: Layout) -> ndarray:
+    return wrap(allocate(backend, layout))
+
+
+def constant(backend: Backend, layout: Layout, value: Any) -> ndarray:
+    return deferred(backend, copy_op(layout.dtype), [layout.dtype.type(value)], layout)
+
+
+def restrided(array: ndarray, shape: Shape, strides: Shape, shift: int = 0) -> ndarray:
+    """Return another view of an array's memory, starting `shift` bytes further on."""
+    storage, offset, layout = array._view
+    return wrap((storage, offset + shift, layout.viewed(shape, strides)))
+
+
+def with_role(array: ndarray, role: Role) -> ndarray:
+    storage, offset, layout = array._view
+    return wrap((storage, offset, layout.with_role(role)))
+
+
+def iota(backend: Backend, shape: Shape, steps: Shape | None = None, start: int = 0) -> ndarray:
+    """Return `start + sum(index * steps)`, in no memory. For use only as an operand."""
+    layout = layout_of(
+        shape, packed_strides(shape, 1) if steps is None else steps, INT64, Role.IOTA
+    )
+    return wrap((holding(backend, layout, backend.adopt(0, None)), start, layout))
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def broadcast_result(dtype: DType, *layouts: Layout) -> Layout:
+    """Return the layout of an elementwise result, in the memory order of its operands."""
+    layouts = tuple([layout for layout in layouts if layout.role is not Role.TABLE])
+    shape = broadcast_shapes(*[layout.shape for layout in layouts])
+    if all(layout.c_contiguous for layout in layouts):
+        return result_layout(shape, dtype)
+    return result_layout(shape, dtype, common_axis_order(shape, layouts))
+
+
+def _arguments(operands: Sequence[Any], dtypes: Sequence[DType]) -> list[Argument]:
+    return [
+        x._view if isinstance(x, ndarray) else dtype.type(x)
+        for x, dtype in zip(operands, dtypes, strict=True)
+    ]
+
+
+def apply(name: str, inputs: tuple[DType, ...], output: DType, *operands: Any) -> ndarray:
+    """Defer an elementwise operation on arrays and scalars."""
+    layout = broadcast_result(output, *[x._view[2] for x in operands if isinstance(x, ndarray)])
+    op = op_of(name, inputs, output)
+    return deferred(backend_among(operands), op, _arguments(operands, inputs), layout)
+
+
+def apply_into(out: ndarray, name: str, inputs: tuple[DType, ...], *operands: Any) -> None:
+    """Store an elementwise operation whose operands broadcast to `out`."""
+    store(out._view, op_of(name, inputs, out.dtype), _arguments(operands, inputs))
+
+
+def copy_into(out: ndarray, value: Any) -> None:
+    apply_into(out, "copy", (out.dtype,), value)
+
+
+def gather(source: ndarray, offsets: ndarray) -> ndarray:
+    """Return the elements at byte offsets from the first of `source`. Checks no bounds."""
+    op = op_of("load", (source.dtype, INT64), source.dtype)
+    args = [with_role(source, Role.TABLE)._view, offsets._view]
+    return deferred(backend_of(source), op, args, result_layout(offsets.shape, source.dtype))
+
+
+def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> None:
+    """Run `store` or `store_max` at byte offsets from the first of `table`. Checks no bounds."""
+    dtypes = (INT64, table.dtype, BOOL)[: 1 + len(values)]
+    op = op_of(name, (table.dtype, *dtypes), BOOL)
+    scatter(table._view, op, _arguments((offsets, *values), dtypes), offsets._view[2])
+
+
+def reduce(array: ndarray, reduction: Reduction, layout: Layout, divisor: float = 1.0) -> ndarray:
+    """Reduce a non-empty array to a new one of `layout`, which lacks the reduced axes."""
+    view = array._view
+    backend = view[0].backend
+    with LOCK:
+        memory = backend.allocate(layout.nbytes)
+        fusion = fuse([view])
+        backend.reduce(fusion, reduction, (memory, 0, layout), divisor)
+        fusion.commit()
+    return wrap((holding(backend, layout, memory), 0, layout))
+
+
+def scan_into(out: ndarray, array: ndarray, reduction: Reduction) -> None:
+    """Write a running sum or product into `out`, which must be new."""
+    if array.size:
+        with LOCK:
+            backend_of(array).scan(fuse([array._view], Fusion.NEVER), reduction, read(out._view))
+
+
+def compact(mask: ndarray, values: ndarray) -> ndarray:
+    """Return the values where a mask of the same shape is true, in C order."""
+    backend, dtype = backend_of(values), values.dtype
+    if backend_of(mask) is not backend:
+        raise mixed_devices(backend, backend_of(mask))
+    if not mask.size:
+        return new_array(backend, packed((0,), dtype))
+    with LOCK:
+        memory, count = backend.compact(fuse([mask._view, values._view], Fusion.NEVER), dtype)
+    layout = packed((count,), dtype)
+    return wrap((holding(backend, layout, memory), 0, layout))
+
+
+def run(primitive: str, *arrays: ndarray, **options: Any) -> None:
+    """Call a backend primitive on stored arrays. Any that it writes must be new."""
+    backend = same_backend(arrays)
+    with LOCK:
+        getattr(backend, primitive)(*[read(array._view) for array in arrays], **options)
+
+
+def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] = ()) -> None:
+    """Call `Backend.factorize`. All of the arrays must be new."""
+    backend = same_backend(inputs)
+    with LOCK:
+        backend.factorize(name, [read(x._view) for x in inputs], [read(x._view) for x in outputs])
+
+
+def same_backend(arrays: Sequence[ndarray]) -> Backend:
+    backend = backend_of(arrays[0])
+    for array in arrays:
+        if array._view[0].backend is not backend:
+            raise mixed_devices(backend, backend_of(array))
+    return backend

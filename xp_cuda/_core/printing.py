@@ -1,0 +1,35 @@
+"""NumPy's text for an array, downloading only the elements that it shows."""
+
+from typing import Any
+
+import numpy as np
+
+
+def _corners(array: Any) -> np.ndarray | None:
+    """Return a small array that NumPy summarises like `array`, or None if all is shown."""
+    options = np.get_printoptions()
+    if array.size <= options["threshold"] or not array.ndim:
+        return None
+    edge = options["edgeitems"]
+    # One element beyond the edges keeps each long axis long enough for its "...".
+    kept = [np.r_[: edge + 1, n - edge : n] if n > 2 * edge else np.arange(n) for n in array.shape]
+    corners: np.ndarray = array[np.ix_(*kept)].get()
+    return corners
+
+
+def array_str(array: Any) -> str:
+    corners = _corners(array)
+    return str(array.get()) if corners is None else np.array2string(corners, threshold=0)
+
+
+def array_repr(array: Any) -> str:
+    corners = _corners(array)
+    if corners is None:
+        return repr(array.get())
+    body = np.array2string(corners, separator=", ", prefix="array(", suffix=")", threshold=0)
+    text = f"array({body},"
+    dtype_is_implied = "dtype" not in repr(np.zeros(1, array.dtype))
+    extras = f"shape={array.shape}" + ("" if dtype_is_implied else f", dtype={array.dtype}") + ")"
+    last_line = text.rpartition("\n")[2]
+    fits = len(last_line) + 1 + len(extras) <= np.get_printoptions()["linewidth"]
+    return text + (" " if fits else "\n      ") + extras

@@ -1,0 +1,232 @@
+"""Universal functions. NumPy picks the loop; the operation is deferred or stored."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend, Op, op_of
+from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, as_array, as_operands, deferred
+from xp_cuda._core.dtypes import BOOL, DType, as_dtype
+from xp_cuda._core.foreign import is_foreign_gpu_array
+from xp_cuda._core.layout import (
+    PLAN_CACHE_SIZE,
+    Layout,
+    axis_order,
+    broadcast_shapes,
+    broadcasts_to,
+    order_letter,
+    result_layout,
+)
+from xp_cuda._core.primitives import apply_into, broadcast_result, constant, copy_into
+from xp_cuda._core.storage import Argument
+from xp_cuda._core.writing import store
+
+_Plan = tuple[Op, Layout, tuple[tuple[int, Callable[[Any], np.generic]], ...]]
+Bound = tuple[Backend, Op, list[Argument], Layout]
+Options = tuple[DType | None, DType | None, Any]  # dtype=, the dtype of out=, and casting=
+
+DEFAULTS: Options = (None, None, "same_kind")
+_PLAIN_OPERANDS = frozenset({ndarray, np.ndarray, list, tuple, range, *SCALAR_TYPES})
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def _plan(function: np.ufunc, options: Options, *operands: Any) -> _Plan:
+    """Settle promotion and broadcasting for operands given as Layouts and scalar types."""
+    dtype, out, casting = options
+    given = [
+        x.dtype if type(x) is Layout else x if x in WEAK_TYPES else np.dtype(x) for x in operands
+    ]
+    signature = (*[None] * function.nin, dtype)
+    *inputs, output = map(
+        as_dtype, function.resolve_dtypes((*given, out), signature=signature, casting=casting)
+    )
+    layout = broadcast_result(output, *[x for x in operands if type(x) is Layout])
+    scalars = tuple([(i, inputs[i].type) for i, x in enumerate(operands) if type(x) is not Layout])
+    return op_of(function.__name__, tuple(inputs), output), layout, scalars
+
+
+def is_operand(value: Any) -> bool:
+    """Tell whether an operator should take `value`, or leave it to the reflected method."""
+    if type(value) in _PLAIN_OPERANDS or isinstance(value, ndarray | np.generic | int | float):
+        return True
+    if is_foreign_gpu_array(value):
+        return True
+    if hasattr(type(value), "__array_ufunc__"):
+        return type(value).__array_ufunc__ is np.ndarray.__array_ufunc__
+    return hasattr(value, "__array__")
+
+
+def single_output(out: Any) -> ndarray | None:
+    if isinstance(out, tuple):
+        if len(out) != 1:
+            raise ValueError("The 'out' tuple must have exactly one entry per ufunc output")
+        (out,) = out
+    if out is not None and not isinstance(out, ndarray):
+        raise TypeError(f"out must be an xp_cuda array, not {type(out).__name__}")
+    return out
+
+
+def as_mask(where: Any, backend: Backend) -> ndarray:
+    mask = as_array(where, backend, None if hasattr(where, "dtype") else BOOL)
+    if mask.dtype != BOOL:
+        raise TypeError(f"where= must be boolean, not {mask.dtype}")
+    return mask
+
+
+def deliver(result: ndarray, out: Any, casting: Any = "unsafe") -> ndarray:
+    """Return `result`, or `out` with `result` stored in it."""
+    target = single_output(out)
+    if target is None:
+        return result
+    if target.shape != result.shape:
+        raise ValueError(f"out has shape {target.shape}, but the result has shape {result.shape}")
+    if not np.can_cast(result.dtype, target.dtype, casting):
+        raise TypeError(
+            f"Cannot cast the result from {result.dtype!r} to {target.dtype!r} "
+            f"according to the rule {casting!r}"
+        )
+    copy_into(target, result)
+    return target
+
+
+class ufunc:
+    """An elementwise function with NumPy's promotion, broadcasting and keywords."""
+
+    __module__ = "xp_cuda"
+
+    def __init__(self, function: np.ufunc) -> None:
+        self._function = function
+        self.__name__ = function.__name__
+        self.__doc__ = f"`numpy.{self.__name__}`, on the device."
+        self.nin = function.nin
+        self.nout = function.nout
+        self.nargs = function.nargs
+        self.identity = function.identity
+        self.signature = function.signature
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"xp_cuda:{self.__name__}",)
+
+    def __getattr__(self, name: str) -> inspect.Signature:
+        # Built on demand; as a property it would also answer for the class itself.
+        if name != "__signature__":
+            raise AttributeError(f"{self!r} has no attribute {name!r}")
+        return self._signature()
+
+    def _signature(self) -> inspect.Signature:
+        kind = inspect.Parameter
+        names = ["x"] if self.nin == 1 else [f"x{i + 1}" for i in range(self.nin)]
+        _, out, *keywords = inspect.signature(self.__call__).parameters.values()
+        operands = [kind(name, kind.POSITIONAL_ONLY) for name in names]
+        return inspect.Signature(
+            [*operands, out.replace(kind=kind.POSITIONAL_OR_KEYWORD), *keywords]
+        )
+
+    def __call__(
+        self,
+        *operands: Any,
+        out: Any = None,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str = "K",
+        dtype: Any = None,
+    ) -> ndarray:
+        if len(operands) != self.nin:
+            operands, out = self._positional_out(operands, out)
+        if dtype is not None:
+            dtype = as_dtype(dtype)
+        if out is None and where is True and order == "K":
+            return deferred(*self._bind(operands, (dtype, None, casting)))
+
+        target = single_output(out)
+        if target is not None:
+            operands = tuple(as_operands([*operands, target])[:-1])
+            if not any(type(x) is ndarray for x in operands):
+                operands = (as_array(operands[0], target._view[0].backend), *operands[1:])
+        backend, op, args, layout = self._bind(
+            operands, (dtype, None if target is None else target.dtype, casting)
+        )
+        mask = None if where is True else as_mask(where, backend)
+        shape = layout.shape if mask is None else broadcast_shapes(layout.shape, mask.shape)
+        order = order_letter(order, "K")
+        if target is None:
+            layout = result_layout(shape, layout.dtype, axis_order(order, len(shape), layout))
+            if mask is None:
+                return deferred(backend, op, args, layout)
+            return self._masked(constant(backend, layout, 0), mask, backend, op, args, layout)
+        _check_output_shape(shape, target)
+        if mask is None:
+            store(target._view, op, args)
+            return target
+        return self._masked(target, mask, backend, op, args, layout)
+
+    @staticmethod
+    def _masked(
+        out: ndarray, mask: ndarray, backend: Backend, op: Op, args: list[Argument], layout: Layout
+    ) -> ndarray:
+        values = deferred(backend, op, args, layout)
+        apply_into(out, "where", (BOOL, out.dtype, out.dtype), mask, values, out)
+        return out
+
+    def _positional_out(self, operands: tuple[Any, ...], out: Any) -> tuple[tuple[Any, ...], Any]:
+        if len(operands) != self.nin + 1:
+            raise TypeError(
+                f"{self.__name__}() takes from {self.nin} to {self.nin + 1} positional arguments "
+                f"but {len(operands)} were given"
+            )
+        if out is not None:
+            raise TypeError("cannot specify 'out' as both a positional and keyword argument")
+        return operands[:-1], operands[-1]
+
+    def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
+        """Serve a Python operator: the lean path, without keywords."""
+        plain = type(left) in _PLAIN_OPERANDS and type(right) in _PLAIN_OPERANDS
+        if not (plain or (is_operand(left) and is_operand(right))):
+            return NotImplemented  # type: ignore[no-any-return]
+        if out is None:
+            return deferred(*self._bind((left, right)))
+        view = out._view
+        _, op, args, layout = self._bind((left, right), (None, view[2].dtype, "same_kind"))
+        if layout.shape != view[2].shape:
+            _check_output_shape(layout.shape, out)
+        store(view, op, args)
+        return out
+
+    def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
+        args: list[Argument] = []
+        key: list[Any] = []
+        backend = None
+        for x in operands:
+            kind = type(x)
+            if kind is ndarray:
+                x = x._view
+                backend = x[0].backend
+                key.append(x[2])
+            elif kind in SCALAR_TYPES:
+                key.append(kind)
+            else:
+                backend = None
+                break
+            args.append(x)
+        if backend is None:
+            return self._bind(as_operands(operands), options)
+        op, layout, scalars = _plan(self._function, options, *key)
+        for position, convert in scalars:
+            args[position] = convert(args[position])
+        return backend, op, args, layout
+
+
+def _check_output_shape(shape: tuple[int, ...], out: ndarray) -> None:
+    if not broadcasts_to(shape, out.shape):
+        raise ValueError(
+            f"non-broadcastable output operand with shape {out.shape} "
+            f"doesn't match the broadcast shape {broadcast_shapes(shape, out.shape)}"
+        )

@@ -1,0 +1,154 @@
+"""The write gate: a write must not change what any pending expression evaluates to."""
+
+from weakref import ref
+
+from xp_cuda._core.backend import Op, Region, op_of
+from xp_cuda._core.fusion import Fusion, drop_expression
+from xp_cuda._core.layout import Layout, Role, broadcast_strides, packed
+from xp_cuda._core.pending import defer, live, materialize, prepare, read
+from xp_cuda._core.storage import LOCK, Argument, Storage, View, holding, may_overlap
+
+# Past this many, readers are materialised wherever they read: that keeps each write O(1).
+_MAX_SPARED_READERS = 8
+
+
+def check_writable(layout: Layout) -> None:
+    if layout.role is Role.READONLY:
+        raise ValueError("assignment destination is read-only")
+
+
+def store(destination: View, op: Op, args: list[Argument]) -> None:
+    """Write `op(*args)` to a view, as if the arguments had been read in full beforehand."""
+    target, _, layout = destination
+    check_writable(layout)
+    with LOCK:
+        prepare(target.backend, args, layout)
+        if not layout.size:
+            return
+        whole = layout.dense and layout.nbytes == target.layout.nbytes and not target.exposed
+        if whole and _overwrite_elsewhere(destination, op, args):
+            return
+        region = write(destination)
+        args = [_detached(arg) if _conflicts(arg, destination) else arg for arg in args]
+        fusion = Fusion(layout.shape)
+        fusion.write(fusion.add_op(op, args), region)
+        target.backend.map(fusion)
+        fusion.commit()
+
+
+def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> bool:
+    """Replace a whole storage by writing to new memory, if its old contents are still needed.
+
+    Its readers keep the old memory and stay pending, so `a += b * a` is a single kernel.
+    """
+    target, offset, layout = destination
+    if target.readers:
+        if target.op is not None:
+            materialize(target)
+        # A small reader must not pin the whole of the old memory.
+        _flush([ref(s) for s in live(target.readers) if s.layout.size < layout.size])
+    if not (target.readers or target.op or any(_conflicts(arg, destination) for arg in args)):
+        return False
+
+    backend = target.backend
+    # Keeping the target's own expression would be a wasted store.
+    fusion = Fusion(layout.shape, Fusion.NEVER if target.op else Fusion.WHEN_RECOMPUTED)
+    memory = backend.allocate(layout.nbytes)
+    fusion.write(fusion.add_op(op, args), (memory, offset, layout))
+    backend.map(fusion)
+    fusion.commit()
+    if target.op is not None:
+        drop_expression(target)
+    elif target.readers:
+        old = holding(backend, target.layout, target.memory)
+        old.readers, target.readers = target.readers, set()
+        for reader in live(old.readers):
+            reader.args = [
+                (old, *arg[1:]) if type(arg) is tuple and arg[0] is target else arg
+                for arg in reader.args
+            ]
+    target.memory = memory
+    return True
+
+
+def write(view: View) -> Region:
+    """Return the memory behind a view, safe to modify. The caller holds the lock."""
+    region = read(view)
+    readers = view[0].readers
+    if len(readers) > _MAX_SPARED_READERS:
+        _flush(list(readers))
+    elif readers:
+        _flush([ref(reader) for reader in live(readers) if _reads(reader, view)])
+    return region
+
+
+def _reads(reader: Storage, view: View) -> bool:
+    return any(type(arg) is tuple and may_overlap(arg, view) for arg in reader.args)
+
+
+def _flush(readers: list[ref[Storage]]) -> None:
+    """Materialise readers. A temporary's own readers go first, which usually frees it."""
+    for weak in readers:
+        reader = weak()
+        if reader is not None and reader.op is not None and reader.handle() is None:
+            outer = list(reader.readers)
+            del reader
+            _flush(outer)
+            reader = weak()
+        if reader is not None and reader.op is not None:
+            materialize(reader)
+
+
+def _conflicts(argument: Argument, destination: View) -> bool:
+    """Tell whether writing one element could change the argument at another."""
+    if type(argument) is not tuple or argument is destination:
+        return False
+    if not may_overlap(argument, destination):
+        return False
+    storage, offset, layout = argument
+    shape = destination[2].shape
+    return not (
+        storage is destination[0]
+        and offset == destination[1]
+        and layout.role is not Role.TABLE
+        and layout.dtype.itemsize == destination[2].dtype.itemsize
+        and broadcast_strides(layout, shape) == broadcast_strides(destination[2], shape)
+    )
+
+
+def _detached(view: View) -> View:
+    """Return a copy of a view in memory of its own."""
+    dtype = view[2].dtype
+    layout = packed(view[2].shape, dtype)
+    copy = defer(view[0].backend, op_of("copy", (dtype,), dtype), [view], layout)
+    if copy.op is not None:
+        materialize(copy)
+    return copy, 0, layout
+
+
+def scatter(table: View, op: Op, args: list[Argument], space: Layout) -> None:
+    """Run an operation that writes into `table` at each point of `space`."""
+    check_writable(table[2])
+    backend = table[0].backend
+    with LOCK:
+        prepare(backend, args, space)
+        if not space.size:
+            return
+        write(table)
+        args = [
+            _detached(arg) if type(arg) is tuple and may_overlap(arg, table) else arg
+            for arg in args
+        ]
+        fusion = Fusion(space.shape, Fusion.NEVER)
+        fusion.add_op(op, [(table[0], table[1], table[2].with_role(Role.TABLE)), *args])
+        backend.map(fusion)
+
+
+def expose(view: View) -> int:
+    """Return the address of a view, which from now on may be written without our knowing."""
+    storage = view[0]
+    with LOCK:
+        read(view)
+        _flush(list(storage.readers))
+        storage.exposed = storage.memory.shared = True
+        return storage.memory.ptr + view[1]

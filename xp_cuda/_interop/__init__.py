@@ -1,0 +1,1 @@
+"""The protocols by which other libraries use our arrays."""

@@ -1,0 +1,1 @@
+"""The public functions, written once over the backend primitives."""

@@ -1,0 +1,382 @@
+"""Creation functions."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Backend
+from xp_cuda._core.convert import (
+    as_array,
+    as_arrays,
+    common_dtype,
+    copied,
+    from_host,
+    host_array,
+    warn_if_imaginary_part_is_lost,
+)
+from xp_cuda._core.device import Device, backend_for
+from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, as_dtype
+from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_host
+from xp_cuda._core.layout import Layout, as_shape, axis_order, order_letter, packed
+from xp_cuda._core.primitives import apply, backend_of, constant, iota, new_array
+from xp_cuda._routines.elementwise import floor
+from xp_cuda._routines.manipulation import broadcast_arrays, broadcast_to, moveaxis, reshape
+from xp_cuda._routines.searching import where
+
+_Device = str | Device | None
+
+
+def asarray(
+    a: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    *,
+    device: _Device = None,
+    copy: bool | None = None,
+) -> ndarray:
+    """Convert to an array, copying only where the device, dtype or order requires it.
+
+    Host data is copied, even to the cpu device, unless `copy=False`. A GPU array of another
+    library is shared.
+    """
+    if type(a) is ndarray and dtype is order is device is None and not copy:
+        return a
+    wanted = None if dtype is None else as_dtype(dtype)
+    order = order_letter(order, "K")
+    backend = None if device is None else backend_for(device)
+    if not isinstance(a, ndarray) and not is_foreign_gpu_array(a):
+        if copy is False:
+            a = _shared_with_host(a, backend or backend_for(None))
+        elif (host := host_array(a, wanted)) is not None:
+            return from_host(host, backend or backend_for(None), order)
+    source = as_array(a, None if isinstance(a, list | tuple) else backend, wanted)
+    if backend is not None and backend is not backend_of(source):
+        if copy is False:
+            raise _copy_needed(f"the array is on {source.device}, not {backend.name}")
+        source, copy = from_host(source.get(), backend), None
+
+    layout = source._view[2]
+    wanted = layout.dtype if wanted is None else wanted
+    in_order = {"C": layout.c_contiguous, "F": layout.f_contiguous}.get(order, True)
+    if not copy and wanted == layout.dtype and in_order:
+        return source
+    if copy is False:
+        raise _copy_needed("the dtype or the order differs")
+    warn_if_imaginary_part_is_lost(layout.dtype, wanted)
+    return copied(source, packed(layout.shape, wanted, axis_order(order, source.ndim, layout)))
+
+
+asarray.__module__ = "xp_cuda"  # pickles name it
+
+
+def _copy_needed(reason: str) -> ValueError:
+    return ValueError(f"Unable to avoid copy while creating an array as requested: {reason}")
+
+
+def _shared_with_host(data: Any, backend: Backend) -> ndarray:
+    if backend.name != "cpu":
+        raise _copy_needed(f"the data is on the host, not on {backend.name}")
+    return wrap(view_of_host(np.asarray(data, copy=False)))
+
+
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: _Device = None,
+) -> ndarray:
+    """Create an array, by default a copy. `subok=True` is refused for a subclass."""
+    _refuse_subclass(object, subok)
+    result = asarray(object, dtype, order, device=device, copy=copy)
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+
+
+def _refuse_subclass(value: Any, subok: bool) -> None:
+    if subok and isinstance(value, ndarray) and type(value) is not ndarray:
+        raise NotImplementedError("results cannot keep a subclass of ndarray: pass subok=False")
+
+
+def ascontiguousarray(a: Any, dtype: Any = None) -> ndarray:
+    """Return an array in C order, with at least one dimension."""
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: Any, dtype: Any = None) -> ndarray:
+    """Return an array in Fortran order, with at least one dimension."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+def copy(a: Any, order: str = "K", subok: bool = False) -> ndarray:
+    """Return a copy."""
+    return array(a, order=order, subok=subok)
+
+
+def _new_layout(shape: Any, dtype: Any, order: str) -> Layout:
+    shape = as_shape(shape)
+    return packed(shape, as_dtype(dtype), axis_order(order_letter(order, "C", "CF"), len(shape)))
+
+
+def _layout_like(
+    prototype: Any, dtype: Any, order: str, subok: bool, shape: Any, device: _Device
+) -> tuple[Backend, Layout]:
+    _refuse_subclass(prototype, subok)
+    source = as_array(prototype)
+    like = source._view[2]
+    shape = like.shape if shape is None else as_shape(shape)
+    dtype = like.dtype if dtype is None else as_dtype(dtype)
+    backend = backend_of(source) if device is None else backend_for(device)
+    return backend, packed(shape, dtype, axis_order(order_letter(order, "K"), len(shape), like))
+
+
+def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
+    if isinstance(value, int | float | complex | np.generic):
+        return constant(backend, layout, np.full((), value, layout.dtype)[()])
+    values = asarray(value, layout.dtype, device=backend.name)
+    return copied(broadcast_to(values, layout.shape), layout)
+
+
+def empty(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+    """Return an array whose elements are not initialised."""
+    return new_array(backend_for(device), _new_layout(shape, dtype, order))
+
+
+def zeros(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+    """Return an array of zeros."""
+    return constant(backend_for(device), _new_layout(shape, dtype, order), 0)
+
+
+def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+    """Return an array of ones."""
+    return constant(backend_for(device), _new_layout(shape, dtype, order), 1)
+
+
+def full(
+    shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: _Device = None
+) -> ndarray:
+    """Return an array filled with a scalar, or with an array that broadcasts to `shape`."""
+    if isinstance(fill_value, ndarray) and device is None:
+        device = fill_value.device
+    if dtype is None:
+        host = None if isinstance(fill_value, ndarray) else host_array(fill_value)
+        dtype = (as_array(fill_value) if host is None else host).dtype
+    return _filled(backend_for(device), _new_layout(shape, dtype, order), fill_value)
+
+
+def empty_like(
+    prototype: Any,
+    /,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return an uninitialised array with the shape, dtype, order and device of another."""
+    return new_array(*_layout_like(prototype, dtype, order, subok, shape, device))
+
+
+def zeros_like(
+    a: Any,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return zeros with the shape, dtype, order and device of `a`."""
+    return constant(*_layout_like(a, dtype, order, subok, shape, device), 0)
+
+
+def ones_like(
+    a: Any,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return ones with the shape, dtype, order and device of `a`."""
+    return constant(*_layout_like(a, dtype, order, subok, shape, device), 1)
+
+
+def full_like(
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return `fill_value` with the shape, dtype, order and device of `a`."""
+    return _filled(*_layout_like(a, dtype, order, subok, shape, device), fill_value)
+
+
+def arange(
+    start_or_stop: Any,
+    /,
+    stop: Any = None,
+    step: Any = 1,
+    dtype: Any = None,
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return evenly spaced values from `start` up to, but not including, `stop`."""
+    bounds = [0, start_or_stop] if stop is None else [start_or_stop, stop]
+    bounds.append(1 if step is None else step)
+    bounds = [x.get()[()] if isinstance(x, ndarray) else x for x in bounds]
+    if dtype is None:
+        dtype = np.result_type(INT64, *[np.asarray(x).dtype for x in bounds])
+    dtype = as_dtype(dtype)
+    start, stop, step = bounds
+    if step == 0:
+        raise ZeroDivisionError("arange: step must not be zero")
+    if all(isinstance(x, int | np.integer) for x in bounds):
+        start, stop, step = map(int, bounds)
+        length = max(-((start - stop) // step), 0)
+    else:
+        steps = (stop - start) / step
+        if isinstance(steps, complex | np.complexfloating):
+            raise TypeError("arange does not support complex bounds")
+        if not math.isfinite(steps):
+            raise ValueError("arange: cannot compute length")
+        length = max(math.ceil(steps), int(steps == 0 and (stop - start) * np.sign(step) > 0))
+    backend, layout = backend_for(device), packed((length,), dtype)
+    if length <= 2:
+        return from_host(np.array([start, start + step][:length], dtype), backend)
+    if dtype == BOOL:
+        raise TypeError(
+            "arange() is only supported for booleans when the result has at most length 2."
+        )
+    # As in NumPy, the step is the difference of the first two values once they are rounded.
+    working = np.promote_types(dtype, FLOAT32) if dtype.kind == "f" else dtype
+    first_two = np.array([start, start + step], dtype).astype(working)
+    scaled = apply(
+        "multiply", (working, working), working, iota(backend, (length,)), *np.diff(first_two)
+    )
+    values = scaled + first_two[0]
+    return values if working == dtype else copied(values, layout)
+
+
+def linspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: _Device = None,
+) -> Any:
+    """Return `num` evenly spaced values from `start` to `stop`, and the step if `retstep`."""
+    num = operator.index(num)
+    if num < 0:
+        raise ValueError(f"Number of samples, {num}, must be non-negative.")
+    ends = [
+        x if isinstance(x, int | float | complex | np.generic) else asarray(x)
+        for x in (start, stop)
+    ]
+    working = common_dtype([*ends, 1.0])
+    if device is None:
+        device = next((x.device for x in ends if isinstance(x, ndarray)), None)
+    start, stop = (
+        asarray(x, working, device=device) if isinstance(x, ndarray) else working.type(x)
+        for x in ends
+    )
+    intervals = num - 1 if endpoint else num
+    with np.errstate(all="ignore"):
+        delta = stop - start
+        step = delta / intervals if intervals > 0 else math.nan
+    index = iota(backend_for(device), (num, *[1] * delta.ndim))
+    counts = copied(index, packed(index.shape, working))
+    if intervals <= 0:
+        values = counts * delta
+    elif isinstance(step, ndarray):
+        values = where(step == 0, counts / intervals * delta, counts * step)
+    else:
+        values = counts / intervals * delta if step == 0 else counts * step  # the step underflowed
+    values = values + start
+    if endpoint and num > 1:
+        values = where(index == num - 1, stop, values)
+    if dtype is not None:
+        values = asarray(floor(values) if as_dtype(dtype).kind in "iu" else values, dtype)
+    values = moveaxis(values, 0, axis) if axis else values
+    return (values, step) if retstep else values
+
+
+def _diagonal_numbers(backend: Backend, rows: int, columns: int) -> ndarray:
+    return iota(backend, (rows, columns), (-1, 1))
+
+
+def _within(k: int, rows: int, columns: int) -> int:
+    return max(-rows - 1, min(operator.index(k), columns + 1))
+
+
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: Any = float,
+    order: str = "C",
+    *,
+    device: _Device = None,
+) -> ndarray:
+    """Return a matrix with ones on the `k`th diagonal and zeros elsewhere."""
+    layout = _new_layout((N, N if M is None else M), dtype, order)
+    diagonals = _diagonal_numbers(backend_for(device), *layout.shape)
+    return copied(diagonals == _within(k, *layout.shape), layout)
+
+
+def identity(n: int, dtype: Any = None) -> ndarray:
+    """Return the identity matrix."""
+    return eye(n, dtype=dtype)
+
+
+def _triangle(m: Any, k: int, comparison: str) -> ndarray:
+    m = as_array(m)
+    if not m.ndim:
+        raise TypeError("a triangle needs an array with at least one dimension")
+    rows, columns = m.shape[-2:] if m.ndim > 1 else m.shape * 2
+    diagonals = _diagonal_numbers(backend_of(m), rows, columns)
+    inside = apply(comparison, (INT64, INT64), BOOL, diagonals, _within(k, rows, columns))
+    return where(inside, m, m.dtype.type(0))
+
+
+def tril(m: Any, k: int = 0) -> ndarray:
+    """Zero the elements above the `k`th diagonal of each matrix."""
+    return _triangle(m, k, "less_equal")
+
+
+def triu(m: Any, k: int = 0) -> ndarray:
+    """Zero the elements below the `k`th diagonal of each matrix."""
+    return _triangle(m, k, "greater_equal")
+
+
+def meshgrid(
+    *xi: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[ndarray, ...]:
+    """Return coordinate arrays from coordinate vectors."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
+    axes = list(range(len(xi)))
+    if indexing == "xy" and len(xi) > 1:
+        axes[:2] = 1, 0
+    grids = [
+        reshape(x, [-1 if other == axis else 1 for other in range(len(xi))])
+        for x, axis in zip(as_arrays(*xi), axes, strict=True)
+    ]
+    if not sparse:
+        grids = list(broadcast_arrays(*grids))
+    return tuple([grid.copy() if copy else grid for grid in grids])

@@ -1,0 +1,110 @@
+"""Data type functions, and the inspection namespace."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core import dtypes
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.device import Device, available_devices, backend_for, device_named
+from xp_cuda._core.dtypes import DType, as_dtype
+from xp_cuda._core.layout import MAX_DIMENSIONS
+from xp_cuda._routines.creation import asarray
+
+
+def _dtype_or_scalar(value: Any) -> Any:
+    return value.dtype if isinstance(value, ndarray) else value
+
+
+def astype(
+    x: ndarray, dtype: Any, /, *, copy: bool = True, device: str | Device | None = None
+) -> ndarray:
+    """Return `x` as `dtype`. With `copy=False`, `x` itself if nothing has to change."""
+    return asarray(x, as_dtype(dtype), device=device, copy=copy or None)
+
+
+def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
+    """Tell whether a dtype, or an array's, can be cast to another under a casting rule."""
+    return np.can_cast(_dtype_or_scalar(from_), to, casting)
+
+
+def result_type(*arrays_and_dtypes: Any) -> DType:
+    """Return the dtype that arrays, dtypes and Python scalars promote to."""
+    return np.result_type(*map(_dtype_or_scalar, arrays_and_dtypes))
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    """`numpy.finfo`, with the Python floats that the standard asks for."""
+
+    bits: int
+    dtype: DType
+    eps: float
+    epsneg: float
+    iexp: int
+    machep: int
+    max: float
+    maxexp: int
+    min: float
+    minexp: int
+    negep: int
+    nexp: int
+    nmant: int
+    precision: int
+    resolution: float
+    smallest_normal: float
+    smallest_subnormal: float
+    tiny: float
+
+
+def finfo(dtype: Any, /) -> FloatInfo:
+    """Return the limits of a floating-point dtype, or of an array's."""
+    limits = np.finfo(_dtype_or_scalar(dtype))
+    values = {name: getattr(limits, name) for name in FloatInfo.__dataclass_fields__}
+    return FloatInfo(**{k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()})
+
+
+def iinfo(dtype: Any, /) -> "np.iinfo[Any]":
+    """Return the limits of an integer dtype, or of an array's."""
+    return np.iinfo(_dtype_or_scalar(dtype))
+
+
+class __array_namespace_info__:
+    """The standard's inspection API."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {
+            "boolean indexing": True,
+            "data-dependent shapes": True,
+            "max dimensions": MAX_DIMENSIONS,
+        }
+
+    def default_device(self) -> Device:
+        return device_named(backend_for(None).name)
+
+    def devices(self) -> tuple[Device, ...]:
+        return available_devices()
+
+    def default_dtypes(self, *, device: str | Device | None = None) -> dict[str, DType]:
+        _check_device(device)
+        return {
+            "real floating": dtypes.FLOAT64,
+            "complex floating": dtypes.COMPLEX128,
+            "integral": dtypes.INT64,
+            "indexing": dtypes.INT64,
+        }
+
+    def dtypes(self, *, device: str | Device | None = None, kind: Any = None) -> dict[str, DType]:
+        """Return the standard's dtypes of a kind. float16 is not among them."""
+        _check_device(device)
+        return {
+            dtype.name: dtype
+            for dtype in dtypes.ALL
+            if dtype != np.float16 and (kind is None or np.isdtype(dtype, kind))
+        }
+
+
+def _check_device(device: str | Device | None) -> None:
+    if device is not None:
+        Device(device)

@@ -1,0 +1,186 @@
+"""Elementwise functions. A ufunc here needs an `op_NAME` in the CUDA backend's headers."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
+from xp_cuda._core.dtypes import BOOL, DType, real_dtype
+from xp_cuda._core.layout import Role, layout_of, packed
+from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
+from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
+
+
+class _Comparison(ufunc):
+    """Compares integers with a Python int of any size, as NumPy does."""
+
+    def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
+        try:
+            return super()._bind(operands, options)
+        except OverflowError:
+            if common_dtype(as_operands(operands)).kind not in "iu":
+                raise
+        beyond = [(math.inf if x > 0 else -math.inf) if type(x) is int else x for x in operands]
+        return super()._bind(beyond, options)
+
+
+class _Power(ufunc):
+    """Refuses negative integer exponents. For an array of them, that waits for the device."""
+
+    def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
+        bound = _, op, args, layout = super()._bind(operands, options)
+        if op.output.kind == "i" and layout.size:
+            exponent = wrap(args[1]) if type(args[1]) is tuple else args[1]
+            if exponent.dtype.kind == "i" and (exponent < 0).any():
+                raise ValueError("Integers to negative integer powers are not allowed.")
+        return bound
+
+
+absolute = ufunc(np.absolute)
+add = ufunc(np.add)
+arccos = ufunc(np.arccos)
+arccosh = ufunc(np.arccosh)
+arcsin = ufunc(np.arcsin)
+arcsinh = ufunc(np.arcsinh)
+arctan = ufunc(np.arctan)
+arctan2 = ufunc(np.arctan2)
+arctanh = ufunc(np.arctanh)
+bitwise_and = ufunc(np.bitwise_and)
+bitwise_or = ufunc(np.bitwise_or)
+bitwise_xor = ufunc(np.bitwise_xor)
+ceil = ufunc(np.ceil)
+conjugate = ufunc(np.conjugate)
+copysign = ufunc(np.copysign)
+cos = ufunc(np.cos)
+cosh = ufunc(np.cosh)
+divide = ufunc(np.divide)
+equal = _Comparison(np.equal)
+exp = ufunc(np.exp)
+expm1 = ufunc(np.expm1)
+floor = ufunc(np.floor)
+floor_divide = ufunc(np.floor_divide)
+greater = _Comparison(np.greater)
+greater_equal = _Comparison(np.greater_equal)
+hypot = ufunc(np.hypot)
+invert = ufunc(np.invert)
+isfinite = ufunc(np.isfinite)
+isinf = ufunc(np.isinf)
+isnan = ufunc(np.isnan)
+left_shift = ufunc(np.left_shift)
+less = _Comparison(np.less)
+less_equal = _Comparison(np.less_equal)
+log = ufunc(np.log)
+log10 = ufunc(np.log10)
+log1p = ufunc(np.log1p)
+log2 = ufunc(np.log2)
+logaddexp = ufunc(np.logaddexp)
+logical_and = ufunc(np.logical_and)
+logical_not = ufunc(np.logical_not)
+logical_or = ufunc(np.logical_or)
+logical_xor = ufunc(np.logical_xor)
+maximum = ufunc(np.maximum)
+minimum = ufunc(np.minimum)
+multiply = ufunc(np.multiply)
+negative = ufunc(np.negative)
+nextafter = ufunc(np.nextafter)
+not_equal = _Comparison(np.not_equal)
+positive = ufunc(np.positive)
+power = _Power(np.power)
+reciprocal = ufunc(np.reciprocal)
+remainder = ufunc(np.remainder)
+right_shift = ufunc(np.right_shift)
+rint = ufunc(np.rint)
+sign = ufunc(np.sign)
+signbit = ufunc(np.signbit)
+sin = ufunc(np.sin)
+sinh = ufunc(np.sinh)
+sqrt = ufunc(np.sqrt)
+square = ufunc(np.square)
+subtract = ufunc(np.subtract)
+tan = ufunc(np.tan)
+tanh = ufunc(np.tanh)
+trunc = ufunc(np.trunc)
+
+# The other names that the standard and NumPy have for them.
+abs = absolute
+acos, acosh, asin, asinh = arccos, arccosh, arcsin, arcsinh
+atan, atan2, atanh = arctan, arctan2, arctanh
+bitwise_invert = bitwise_not = invert
+bitwise_left_shift, bitwise_right_shift = left_shift, right_shift
+conj = conjugate
+mod = remainder
+pow = power
+true_divide = divide
+
+
+def _part(z: ndarray, index: int) -> ndarray:
+    storage, offset, layout = z._view
+    dtype: DType = real_dtype(layout.dtype)
+    part = layout_of(layout.shape, layout.strides, dtype, layout.role)
+    return wrap((storage, offset + index * dtype.itemsize, part))
+
+
+def real(val: Any) -> ndarray:
+    """Return a view of the real part."""
+    z = as_array(val)
+    return _part(z, 0) if z.dtype.kind == "c" else z
+
+
+def imag(val: Any) -> ndarray:
+    """Return a view of the imaginary part: read-only zeros, for a real array."""
+    z = as_array(val)
+    if z.dtype.kind == "c":
+        return _part(z, 1)
+    return with_role(constant(backend_of(z), packed(z.shape, z.dtype), 0), Role.READONLY)
+
+
+def _copy(x: ndarray, dtype: DType) -> ndarray:
+    return copied(x, broadcast_result(dtype, x._view[2]))
+
+
+def clip(
+    a: Any,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: ndarray | None = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> ndarray:
+    """Limit values to an interval. A bound of None leaves that side open."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("Passing `min` or `max` together with `a_min` or `a_max` is forbidden.")
+    x = as_array(a)
+    low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
+    if x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        low = None if type(low) is int and low <= limits.min else low
+        high = None if type(high) is int and high >= limits.max else high
+    operands = as_operands([x, *[bound for bound in (low, high) if bound is not None]])
+    dtype = common_dtype(operands)
+    result = x if low is None else maximum(x, operands[1], dtype=dtype)
+    result = result if high is None else minimum(result, operands[-1], dtype=dtype)
+    return deliver(_copy(x, dtype) if result is x else result, out, "same_kind")
+
+
+def round(a: Any, decimals: int = 0, out: ndarray | None = None) -> ndarray:
+    """Round half to even, to a number of decimals."""
+    x, decimals = as_array(a), operator.index(decimals)
+    if x.dtype.kind in "iu" and decimals >= 0:
+        result = _copy(x, x.dtype)
+    elif not decimals:
+        result = rint(x)
+    elif x.dtype == BOOL:
+        raise TypeError("a boolean array cannot be rounded to decimals")
+    elif x.dtype.kind == "c":
+        result = _copy(x, x.dtype)
+        result.real, result.imag = round(x.real, decimals), round(x.imag, decimals)
+    else:
+        scale = float(f"1e{decimals if decimals > 0 else -decimals}")
+        result = rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
+        result = result if result.dtype == x.dtype else _copy(result, x.dtype)
+    return deliver(result, out, "same_kind")

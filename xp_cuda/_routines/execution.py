@@ -1,0 +1,57 @@
+"""Moving results to the host, and controlling when work runs."""
+
+import sys
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array, host_array
+from xp_cuda._core.device import Device, backend_for, open_backends
+from xp_cuda._core.foreign import is_foreign_gpu_array
+from xp_cuda._core.pending import materialize_all, materialize_together
+from xp_cuda._core.storage import LOCK
+
+
+def asnumpy(a: Any, *, order: Any = None) -> np.ndarray:
+    """Return a NumPy array: a copy of a device array, or `numpy.asarray` of host data."""
+    host = None if isinstance(a, ndarray) or is_foreign_gpu_array(a) else host_array(a)
+    return np.asarray(as_array(a).get() if host is None else host, order=order)
+
+
+def get_array_module(*args: Any) -> ModuleType:
+    """Return xp_cuda if any argument is one of its arrays, and otherwise numpy."""
+    return sys.modules["xp_cuda"] if any(isinstance(x, ndarray) for x in args) else np
+
+
+def evaluate(*arrays: Any) -> None:
+    """Launch the pending work of these arrays, together where they share it. Does not wait.
+
+    Anything that is not one of our arrays is already evaluated, and is passed over.
+    """
+    storages = [x._view[0] for x in arrays if isinstance(x, ndarray)]
+    materialize_together(storages)
+
+
+def synchronize() -> None:
+    """Launch all pending work, and wait until every device has finished."""
+    with LOCK:
+        materialize_all()
+        for backend in open_backends.values():
+            backend.synchronize()
+
+
+class Counters(NamedTuple):
+    kernels: int
+    compiles: int
+    bytes_in_use: int
+
+
+def counters(device: str | Device | None = None) -> Counters:
+    """Return a device's kernel launches and compiles so far, and the bytes its arrays hold.
+
+    A call into cuBLAS, cuSOLVER or cuFFT counts as one kernel.
+    """
+    backend = backend_for(device)
+    return Counters(backend.kernel_count, backend.compile_count, backend.bytes_in_use)

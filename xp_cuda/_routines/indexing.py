@@ -1,0 +1,96 @@
+"""Indexing functions."""
+
+import operator
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from xp_cuda._core.advanced_indexing import checked_positions
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array, host_array
+from xp_cuda._core.dtypes import INT64
+from xp_cuda._core.layout import Role, broadcast_shapes, broadcast_strides, result_layout
+from xp_cuda._core.primitives import backend_of, gather, iota, new_array, restrided, with_role
+from xp_cuda._core.ufunc import deliver
+from xp_cuda._routines.elementwise import clip
+from xp_cuda._routines.manipulation import reshape
+
+
+def take(
+    a: Any, indices: Any, axis: int | None = None, out: ndarray | None = None, mode: str = "raise"
+) -> ndarray:
+    """Take elements along an axis. Only `mode="raise"` waits for the device, to check bounds."""
+    x = as_array(a)
+    backend = backend_of(x)
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be one of 'clip', 'raise', or 'wrap' (got {mode!r})")
+    if axis is None or not x.ndim:
+        x = reshape(x, -1)
+    axis = normalize_axis_index(axis or 0, x.ndim)
+    index: Any = None
+    if not isinstance(indices, ndarray):
+        index = host_array(indices, None if hasattr(indices, "dtype") else INT64)
+    index = as_array(indices, backend) if index is None else index
+    if index.dtype.kind not in "biu":
+        raise TypeError(f"indices must be integers, not {index.dtype}")
+
+    size, after = x.shape[axis], x.ndim - axis - 1
+    shape = (*x.shape[:axis], *index.shape, *x.shape[axis + 1 :])
+    if not all(shape):
+        return deliver(new_array(backend, result_layout(shape, x.dtype)), out)
+    if not size:
+        raise IndexError("cannot do a non-empty take from an empty axes.")
+    if mode == "raise":
+        positions = checked_positions(index, size, axis, backend)
+    else:
+        positions = as_array(index, backend).astype(INT64, copy=False)
+        positions = positions % size if mode == "wrap" else clip(positions, 0, size - 1)
+    steps = (*x.strides[:axis], *[0] * index.ndim, *x.strides[axis + 1 :])
+    positions = positions[(..., *[None] * after)]
+    return deliver(gather(x, positions * x.strides[axis] + iota(backend, shape, steps)), out)
+
+
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ndarray:
+    """Take from each 1-D slice along an axis the elements that its slice of `indices` names."""
+    x = as_array(arr)
+    backend = backend_of(x)
+    index = as_array(indices, backend)
+    if axis is None:
+        x, axis = reshape(x, -1), 0
+    axis = normalize_axis_index(axis, x.ndim)
+    if index.dtype.kind not in "iu":
+        raise IndexError("`indices` must be an integer array")
+    if index.ndim != x.ndim:
+        raise ValueError("`indices` and `arr` must have the same number of dimensions")
+    try:
+        shape = broadcast_shapes((*x.shape[:axis], 1, *x.shape[axis + 1 :]), index.shape)
+    except ValueError:
+        raise IndexError(
+            f"shape mismatch: indices {index.shape} do not fit array {x.shape}"
+        ) from None
+    if not all(shape):
+        return new_array(backend, result_layout(shape, x.dtype))
+    steps = list(broadcast_strides(x._view[2], shape))
+    steps[axis] = 0
+    positions = checked_positions(index, x.shape[axis], axis, backend)
+    return gather(x, positions * x.strides[axis] + iota(backend, shape, tuple(steps)))
+
+
+def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray:
+    """Return a read-only view of a diagonal, as the last axis."""
+    x, offset = as_array(a), operator.index(offset)
+    if x.ndim < 2:
+        raise ValueError("diag requires an array of at least two dimensions")
+    down, across = normalize_axis_index(axis1, x.ndim), normalize_axis_index(axis2, x.ndim)
+    if down == across:
+        raise ValueError("axis1 and axis2 cannot be the same")
+    row, column = max(-offset, 0), max(offset, 0)
+    length = max(min(x.shape[down] - row, x.shape[across] - column), 0)
+    others = [k for k in range(x.ndim) if k not in (down, across)]
+    view = restrided(
+        x,
+        (*[x.shape[k] for k in others], length),
+        (*[x.strides[k] for k in others], x.strides[down] + x.strides[across]),
+        row * x.strides[down] + column * x.strides[across] if length else 0,
+    )
+    return with_role(view, Role.READONLY)

@@ -1,0 +1,171 @@
+"""Products of vectors, matrices and tensors."""
+
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array, as_arrays, contiguous
+from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType, as_dtype
+from xp_cuda._core.layout import Shape, broadcast_shapes, packed, result_layout
+from xp_cuda._core.primitives import constant, new_array, restrided, run, same_backend
+from xp_cuda._core.ufunc import deliver, is_operand, single_output, ufunc
+from xp_cuda._routines.elementwise import multiply
+from xp_cuda._routines.indexing import diagonal
+from xp_cuda._routines.manipulation import broadcast_to, moveaxis, reshape, swapaxes, transpose
+from xp_cuda._routines.statistical import sum
+
+
+def matrix_transpose(x: Any, /) -> ndarray:
+    """Return a view with the last two axes interchanged."""
+    x = as_array(x)
+    if x.ndim < 2:
+        raise ValueError(f"Input array must be at least 2-dimensional, but it is {x.ndim}")
+    return swapaxes(x, -1, -2)
+
+
+def _sum_of_products(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
+    """Contract the last axes, in one fused reduction."""
+    working = FLOAT32 if dtype == FLOAT16 else dtype
+    total = sum(multiply(a, b, dtype=working, casting="unsafe"), -1, working)
+    return total.astype(dtype, copy=False)
+
+
+def _suits_blas(x: ndarray) -> bool:
+    rows, columns = x.shape[-2:]
+    down, across = x.strides[-2:]
+    unit = x.itemsize
+    by_rows = (columns == 1 or across == unit) and (rows == 1 or down >= columns * unit)
+    by_columns = (rows == 1 or down == unit) and (columns == 1 or across >= rows * unit)
+    return (by_rows or by_columns) and min(x.strides) >= 0
+
+
+def _as_batch(x: ndarray, batch: Shape, dtype: DType) -> ndarray:
+    if x.dtype != dtype or not _suits_blas(x):
+        x = contiguous(x, dtype)
+    if x.ndim == 2:
+        return restrided(x, (math.prod(batch), *x.shape), (0, *x.strides))
+    return reshape(broadcast_to(x, (*batch, *x.shape[-2:])), (-1, *x.shape[-2:]))
+
+
+def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
+    if not (a.ndim and b.ndim):
+        raise ValueError(
+            "matmul: an input operand does not have enough dimensions (has 0, requires 1)"
+        )
+    depth = a.shape[-1]
+    if depth != b.shape[max(b.ndim - 2, 0)]:
+        raise ValueError(
+            f"matmul: the core dimensions of shapes {a.shape} and {b.shape} do not match"
+        )
+    if a.ndim == b.ndim == 1:
+        return _sum_of_products(a, b, dtype)
+    backend = same_backend((a, b))
+    batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    layout = result_layout((*batch, *a.shape[-2:-1], *b.shape[-1:][: b.ndim - 1]), dtype)
+    if not (layout.size and depth):
+        return constant(backend, layout, 0)
+    if b.ndim <= 2 < a.ndim and a.flags.c_contiguous:
+        a, batch = reshape(a, (-1, depth)), ()  # one tall product beats many small ones
+    left = _as_batch(a if a.ndim > 1 else a[None], batch, dtype)
+    right = _as_batch(b if b.ndim > 1 else b[:, None], batch, dtype)
+    result = new_array(backend, layout)
+    out = packed((*left.shape[:2], right.shape[2]), dtype)
+    run("matmul", left, right, restrided(result, out.shape, out.strides))
+    return result
+
+
+class _MatrixProduct(ufunc):
+    def __call__(  # type: ignore[override]
+        self, x1: Any, x2: Any, /, out: Any = None, *, casting: Any = "same_kind", dtype: Any = None
+    ) -> ndarray:
+        a, b = as_arrays(x1, x2)
+        if dtype is None and out is None and casting == "same_kind":
+            return _product(a, b, np.promote_types(a.dtype, b.dtype))
+        target = single_output(out)
+        loop = np.matmul.resolve_dtypes(
+            (a.dtype, b.dtype, None if target is None else target.dtype),
+            signature=(None, None, None if dtype is None else as_dtype(dtype)),
+            casting=casting,
+        )
+        return deliver(_product(a, b, as_dtype(loop[2])), target)
+
+    def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
+        if not (is_operand(left) and is_operand(right)):
+            return NotImplemented  # type: ignore[no-any-return]
+        return self(left, right, out)
+
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self.__call__)
+
+
+matmul = _MatrixProduct(np.matmul)
+
+
+def vecdot(x1: Any, x2: Any, /, out: ndarray | None = None, *, axis: int = -1) -> ndarray:
+    """Return the dot products of vectors along an axis, conjugating those of `x1`."""
+    a, b = as_arrays(x1, x2)
+    if not (a.ndim and b.ndim):
+        raise ValueError(
+            "vecdot: an input operand does not have enough dimensions (has 0, requires 1)"
+        )
+    if axis != -1:
+        a, b = moveaxis(a, axis, -1), moveaxis(b, axis, -1)
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: the vectors have lengths {a.shape[-1]} and {b.shape[-1]}")
+    return deliver(
+        _sum_of_products(a.conj(), b, np.promote_types(a.dtype, b.dtype)), out, "same_kind"
+    )
+
+
+def tensordot(a: Any, b: Any, axes: Any = 2) -> ndarray:
+    """Contract the last `axes` axes of `a` with the first of `b`, or two given lists of axes."""
+    a, b = as_arrays(a, b)
+    axes_a, axes_b = (range(-axes, 0), range(axes)) if isinstance(axes, int | np.integer) else axes
+    summed_a, summed_b = normalize_axis_tuple(axes_a, a.ndim), normalize_axis_tuple(axes_b, b.ndim)
+    lengths = [a.shape[k] for k in summed_a]
+    if lengths != [b.shape[k] for k in summed_b]:
+        raise ValueError("shape-mismatch for sum")
+    free_a = [k for k in range(a.ndim) if k not in summed_a]
+    free_b = [k for k in range(b.ndim) if k not in summed_b]
+    shape_a, shape_b = [a.shape[k] for k in free_a], [b.shape[k] for k in free_b]
+    left = reshape(transpose(a, (*free_a, *summed_a)), (math.prod(shape_a), math.prod(lengths)))
+    right = reshape(transpose(b, (*summed_b, *free_b)), (math.prod(lengths), math.prod(shape_b)))
+    return reshape(matmul(left, right), (*shape_a, *shape_b))
+
+
+def dot(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
+    """Contract the last axis of `a` with the second to last of `b`."""
+    a, b = as_arrays(a, b)
+    if not (a.ndim and b.ndim):
+        result = multiply(a, b)
+    else:
+        result = matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    if (
+        out is not None
+        and (target := single_output(out)) is not None
+        and target.dtype != result.dtype
+    ):
+        raise ValueError(f"out has dtype {target.dtype}, but the product has dtype {result.dtype}")
+    return deliver(result, out)
+
+
+def outer(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
+    """Return the outer product of two flattened arrays."""
+    a, b = as_arrays(a, b)
+    return multiply(reshape(a, (-1, 1)), reshape(b, (1, -1)), out=out)
+
+
+def trace(
+    a: Any,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: Any = None,
+    out: ndarray | None = None,
+) -> ndarray:
+    """Return the sum of a diagonal."""
+    return sum(diagonal(a, offset, axis1, axis2), -1, dtype, out)

@@ -1,0 +1,286 @@
+"""Manipulation functions."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from xp_cuda._core import layout as layouts
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.convert import as_array, as_arrays, contiguous, copied
+from xp_cuda._core.dtypes import INT64, as_dtype
+from xp_cuda._core.layout import Role, Shape, as_integers, as_shape, layout_of, order_letter, packed
+from xp_cuda._core.primitives import copy_into, iota, new_array, restrided, same_backend
+from xp_cuda._core.ufunc import deliver, single_output
+
+
+def along(axis: int, item: Any) -> tuple[Any, ...]:
+    """Return the key that applies `item` to a non-negative axis."""
+    return (*[slice(None)] * axis, item)
+
+
+def _with_axes(x: ndarray, axes: Sequence[int]) -> ndarray:
+    shape, strides = x.shape, x.strides
+    return restrided(x, tuple([shape[k] for k in axes]), tuple([strides[k] for k in axes]))
+
+
+def broadcast_shapes(*args: Any) -> Shape:
+    """Return the shape that the given shapes broadcast to."""
+    return layouts.broadcast_shapes(*map(as_shape, args))
+
+
+def broadcast_to(array: Any, shape: Any) -> ndarray:
+    """Return a read-only view of `array` with the given shape."""
+    storage, offset, layout = as_array(array)._view
+    shape = as_shape(shape)
+    if not layouts.broadcasts_to(layout.shape, shape):
+        raise ValueError(f"cannot broadcast an array of shape {layout.shape} to shape {shape}")
+    strides = layouts.broadcast_strides(layout, shape)
+    return wrap((storage, offset, layout_of(shape, strides, layout.dtype, Role.READONLY)))
+
+
+def broadcast_arrays(*args: Any) -> tuple[ndarray, ...]:
+    """Broadcast arrays against one another. Those that change shape are read-only views."""
+    arrays = as_arrays(*args)
+    shape = layouts.broadcast_shapes(*[x.shape for x in arrays])
+    return tuple([x if x.shape == shape else broadcast_to(x, shape) for x in arrays])
+
+
+def transpose(a: Any, axes: Any = None) -> ndarray:
+    """Return a view with the axes permuted: reversed, by default."""
+    x = as_array(a)
+    if axes is None:
+        return restrided(x, x.shape[::-1], x.strides[::-1])
+    axes = as_integers(axes)
+    if len(axes) != x.ndim:
+        raise ValueError("axes don't match array")
+    return _with_axes(x, normalize_axis_tuple(axes, x.ndim))
+
+
+permute_dims = transpose
+
+
+def swapaxes(a: Any, axis1: int, axis2: int) -> ndarray:
+    """Return a view with two axes interchanged."""
+    x = as_array(a)
+    axes = list(range(x.ndim))
+    first, second = normalize_axis_index(axis1, x.ndim), normalize_axis_index(axis2, x.ndim)
+    axes[first], axes[second] = second, first
+    return _with_axes(x, axes)
+
+
+def moveaxis(a: Any, source: Any, destination: Any) -> ndarray:
+    """Return a view with some axes in new places, and the rest in their old order."""
+    x = as_array(a)
+    source = normalize_axis_tuple(source, x.ndim, "source")
+    destination = normalize_axis_tuple(destination, x.ndim, "destination")
+    if len(source) != len(destination):
+        raise ValueError("`source` and `destination` must have the same number of elements")
+    moved = dict(zip(destination, source, strict=True))
+    rest = (axis for axis in range(x.ndim) if axis not in source)
+    return _with_axes(
+        x, [moved[place] if place in moved else next(rest) for place in range(x.ndim)]
+    )
+
+
+def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
+    """Give an array a new shape, as a view where its strides allow."""
+    x = as_array(a)
+    storage, offset, layout = x._view
+    shape = layouts.resolve_shape(layout.size, as_integers(shape))
+    order = order_letter(order, "C", "CFA")
+    if order == "F" or (order == "A" and layout.f_contiguous and not layout.c_contiguous):
+        return reshape(x.T, shape[::-1], copy=copy).T
+    if not copy and (viewed := layouts.reshaped(layout, shape)) is not None:
+        return wrap((storage, offset, viewed))
+    if copy is False:
+        raise ValueError("Unable to avoid creating a copy while reshaping.")
+    result = packed(shape, layout.dtype)
+    return restrided(copied(x, packed(layout.shape, layout.dtype)), shape, result.strides)
+
+
+def ravel(a: Any, order: str = "C") -> ndarray:
+    """Return the elements as a contiguous 1-D array, a view where possible."""
+    x = as_array(a)
+    axes = layouts.axis_order(order_letter(order, "C"), x.ndim, x._view[2])
+    flat = x if x.ndim == 1 else _with_axes(x, axes)
+    return reshape(contiguous(flat), x.size)
+
+
+def expand_dims(a: Any, axis: Any) -> ndarray:
+    """Return a view with new axes of length one."""
+    x = as_array(a)
+    ndim = x.ndim + len(as_integers(axis))
+    added = normalize_axis_tuple(axis, ndim)
+    return x[(*[None if place in added else slice(None) for place in range(ndim)], ...)]
+
+
+def squeeze(a: Any, axis: Any = None) -> ndarray:
+    """Return a view without some, or all, of the axes of length one."""
+    x = as_array(a)
+    ones = [k for k, n in enumerate(x.shape) if n == 1]
+    dropped = ones if axis is None else normalize_axis_tuple(axis, x.ndim)
+    if not set(dropped) <= set(ones):
+        raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
+    return _with_axes(x, [k for k in range(x.ndim) if k not in dropped])
+
+
+def flip(m: Any, axis: Any = None) -> ndarray:
+    """Return a view with some, or all, axes reversed."""
+    x = as_array(m)
+    axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    return x[tuple([slice(None, None, -1 if k in axes else 1) for k in range(x.ndim)])]
+
+
+def concatenate(
+    arrays: Any,
+    /,
+    axis: int | None = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> ndarray:
+    """Join arrays along an existing axis, or flattened if `axis` is None."""
+    parts = as_arrays(*arrays)
+    if not parts:
+        raise ValueError("need at least one array to concatenate")
+    if axis is None:
+        parts, axis = [reshape(part, -1) for part in parts], 0
+    first = parts[0].shape
+    if not first:
+        raise ValueError("zero-dimensional arrays cannot be concatenated")
+    axis = normalize_axis_index(axis, len(first))
+    before, after = first[:axis], first[axis + 1 :]
+    for position, part in enumerate(parts):
+        if (part.ndim, part.shape[:axis], part.shape[axis + 1 :]) != (len(first), before, after):
+            raise ValueError(
+                "all the input array dimensions except for the concatenation axis must match "
+                f"exactly, but the array at index 0 has shape {first} and the array at index "
+                f"{position} has shape {part.shape}"
+            )
+    if (target := single_output(out)) is not None:
+        if dtype is not None:
+            raise TypeError("concatenate() only takes `out` or `dtype`, but both were provided.")
+        dtype = target.dtype
+    given = {part.dtype for part in parts}
+    dtype = as_dtype(np.result_type(*given) if dtype is None else dtype)
+    for source in given:
+        if not np.can_cast(source, dtype, casting):
+            raise TypeError(
+                f"Cannot cast array data from {source!r} to {dtype!r} "
+                f"according to the rule {casting!r}"
+            )
+
+    shape = (*before, sum(part.shape[axis] for part in parts), *after)
+    order = layouts.common_axis_order(shape, {part._view[2] for part in parts})
+    result = new_array(same_backend(parts), packed(shape, dtype, order))
+    start = 0
+    for part in parts:
+        copy_into(restrided(result, part.shape, result.strides, start * result.strides[axis]), part)
+        start += part.shape[axis]
+    return deliver(result, out)
+
+
+concat = concatenate
+
+
+def stack(
+    arrays: Any,
+    axis: int = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> ndarray:
+    """Join arrays of one shape along a new axis."""
+    parts = as_arrays(*arrays)
+    if not parts:
+        raise ValueError("need at least one array to stack")
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError("all input arrays must have the same shape")
+    axis = normalize_axis_index(axis, parts[0].ndim + 1)
+    key = along(axis, None)
+    return concatenate([part[key] for part in parts], axis, out, dtype=dtype, casting=casting)
+
+
+def unstack(x: Any, /, *, axis: int = 0) -> tuple[ndarray, ...]:
+    """Split an array into its slices along an axis."""
+    x = as_array(x)
+    if not x.ndim:
+        raise ValueError("Input array must be at least 1-d.")
+    return tuple(moveaxis(x, axis, 0))
+
+
+def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
+    """Shift elements cyclically along some axes, or through the flattened array."""
+    x = as_array(a)
+    if axis is None:
+        return reshape(roll(reshape(x, -1), shift, 0), x.shape)
+    shifts, axes = as_integers(shift), normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
+    (count,) = layouts.broadcast_shapes((len(shifts),), (len(axes),))
+    totals = [0] * x.ndim
+    for position in range(count):
+        totals[axes[position % len(axes)]] += shifts[position % len(shifts)]
+    result = x
+    for k, (total, n) in enumerate(zip(totals, x.shape, strict=True)):
+        if cut := -total % (n or 1):
+            pieces = result[along(k, slice(cut, None))], result[along(k, slice(cut))]
+            result = concatenate(pieces, k)
+    return x.copy("K") if result is x else result
+
+
+def _replicated(x: ndarray, axes: list[tuple[int, int]], shape: Shape) -> ndarray:
+    """Copy `x` as seen through (length, stride) pairs, into a new array of `shape`."""
+    moving = [(n, stride) for n, stride in axes if n != 1]
+    view = restrided(x, tuple([n for n, _ in moving]), tuple([stride for _, stride in moving]))
+    return reshape(view, shape, copy=True)
+
+
+def tile(A: Any, reps: Any) -> ndarray:
+    """Repeat a whole array along each axis."""
+    x, reps = as_array(A), as_shape(reps)
+    x = x[(*[None] * (len(reps) - x.ndim), ...)]
+    reps = (1,) * (x.ndim - len(reps)) + reps
+    axes = [
+        pair
+        for count, n, stride in zip(reps, x.shape, x.strides, strict=True)
+        for pair in ((count, 0), (n, stride))
+    ]
+    return _replicated(x, axes, tuple(map(operator.mul, reps, x.shape)))
+
+
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
+    """Repeat each element along an axis, or of the flattened array."""
+    x = as_array(a)
+    if axis is None or not x.ndim:
+        x, axis = reshape(x, -1), axis or 0
+    axis = normalize_axis_index(axis, x.ndim)
+    if not isinstance(repeats, int | np.integer):
+        counts = as_array(repeats, same_backend([x]), None if hasattr(repeats, "dtype") else INT64)
+        if counts.dtype.kind not in "biu":
+            raise TypeError(f"repeats must be integers, not {counts.dtype}")
+        if counts.ndim > 1 or counts.size not in (1, x.shape[axis]):
+            raise ValueError(
+                f"repeats has shape {counts.shape}, but the axis has {x.shape[axis]} items"
+            )
+        if counts.size != 1:
+            return _repeat_unevenly(x, counts.astype(INT64, copy=False), axis)
+        repeats = counts.item()
+    if repeats < 0:
+        raise ValueError("repeats may not contain negative values.")
+    axes = list(zip(x.shape, x.strides, strict=True))
+    axes.insert(axis + 1, (int(repeats), 0))
+    return _replicated(
+        x, axes, (*x.shape[:axis], x.shape[axis] * int(repeats), *x.shape[axis + 1 :])
+    )
+
+
+def _repeat_unevenly(x: ndarray, counts: ndarray, axis: int) -> ndarray:
+    if (counts < 0).any():
+        raise ValueError("repeats may not contain negative values.")
+    ends = counts.cumsum()
+    total = int(ends[-1]) if ends.size else 0
+    return x.take(ends.searchsorted(iota(same_backend([x]), (total,)), "right"), axis, mode="clip")

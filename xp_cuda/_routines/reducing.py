@@ -1,0 +1,90 @@
+"""What all reductions share: axes, keepdims, empty input, `where=` and `initial=`."""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Reduction
+from xp_cuda._core.convert import warn_if_imaginary_part_is_lost
+from xp_cuda._core.dtypes import BOOL, DType
+from xp_cuda._core.layout import (
+    PLAN_CACHE_SIZE,
+    Layout,
+    Shape,
+    broadcasts_to,
+    common_axis_order,
+    result_layout,
+)
+from xp_cuda._core.primitives import apply, backend_of, constant, reduce
+from xp_cuda._core.ufunc import as_mask
+
+_IDENTITIES = {"add": 0, "multiply": 1, "logical_and": True, "logical_or": False}
+
+
+class Fold(NamedTuple):
+    """A reduction, planned for one layout."""
+
+    reduction: Reduction
+    terms: int  # the number of elements that go into each result
+    computed: Layout
+    returned: Layout  # the same memory, with the reduced axes if they are kept
+
+
+@lru_cache(PLAN_CACHE_SIZE, typed=True)
+def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType) -> Fold:
+    shape = layout.shape
+    every_axis = tuple(range(len(shape)))
+    if axis is None or (not shape and axis in (0, -1)):
+        axes: Shape = every_axis
+    else:
+        axes = tuple(sorted(normalize_axis_tuple(axis, len(shape))))
+    kept = [k for k in every_axis if k not in axes]
+    order = common_axis_order(shape, [layout])
+    computed = result_layout(
+        tuple([shape[k] for k in kept]), output, tuple([kept.index(k) for k in order if k in kept])
+    )
+    returned = computed
+    if keepdims:
+        returned = result_layout(
+            tuple([shape[k] if k in kept else 1 for k in every_axis]), output, order
+        )
+    return Fold(
+        Reduction(name, dtype, axes), math.prod([shape[k] for k in axes]), computed, returned
+    )
+
+
+def run(fold: Fold, x: ndarray, if_empty: Any, divisor: float = 1.0) -> ndarray:
+    if not x._view[2].size:
+        return constant(backend_of(x), fold.returned, if_empty)
+    result = reduce(x, fold.reduction, fold.computed, divisor)
+    return result if fold.returned is fold.computed else wrap((result._view[0], 0, fold.returned))
+
+
+def mask_for(where: Any, x: ndarray) -> ndarray:
+    mask = as_mask(where, backend_of(x))
+    if not broadcasts_to(mask.shape, x.shape):
+        raise ValueError(f"where= has shape {mask.shape}, which does not broadcast to {x.shape}")
+    return mask
+
+
+def fold_with(
+    name: str, x: ndarray, axis: Any, dtype: DType, keepdims: bool, initial: Any, where: Any
+) -> ndarray:
+    """Reduce with a ufunc of that name."""
+    start = _IDENTITIES.get(name, initial)
+    warn_if_imaginary_part_is_lost(x._view[2].dtype, dtype)
+    if where is not True:
+        if start is None:
+            raise ValueError(
+                f"reduction operation {name!r} does not have an identity, "
+                "so to use a where mask one has to specify 'initial'"
+            )
+        x = apply("where", (BOOL, dtype, dtype), dtype, mask_for(where, x), x, start)
+    fold = plan(name, x._view[2], axis, bool(keepdims), dtype, dtype)
+    if start is None and not fold.terms:
+        raise ValueError(f"zero-size array to reduction operation {name} which has no identity")
+    result = run(fold, x, 0 if start is None else start)
+    return result if initial is None else apply(name, (dtype, dtype), dtype, result, initial)

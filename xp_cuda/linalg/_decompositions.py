@@ -1,0 +1,174 @@
+"""Matrix decompositions."""
+
+from typing import Any, NamedTuple
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import copied
+from xp_cuda._core.dtypes import DType, complex_dtype, real_dtype
+from xp_cuda._core.layout import Shape, packed
+from xp_cuda._core.primitives import factorize
+from xp_cuda._routines.creation import empty, eye, tril, triu
+from xp_cuda._routines.indexing import take_along_axis
+from xp_cuda._routines.searching import where
+from xp_cuda._routines.sorting import argsort, sort
+from xp_cuda.linalg._batches import (
+    balanced_copy,
+    matrices,
+    new_batch,
+    square_matrices,
+    unbatched,
+    working_copy,
+    working_dtype,
+)
+
+
+class EigResult(NamedTuple):
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class EighResult(NamedTuple):
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class QRResult(NamedTuple):
+    Q: ndarray
+    R: ndarray
+
+
+class SVDResult(NamedTuple):
+    U: ndarray
+    S: ndarray
+    Vh: ndarray
+
+
+def _nothing(x: ndarray, dtype: DType, *core: int) -> ndarray:
+    return empty((*x.shape[:-2], *core), dtype, device=x.device)
+
+
+def _identities(x: ndarray, dtype: DType, rows: int, columns: int) -> ndarray:
+    shape: Shape = (*x.shape[:-2], rows, columns)
+    return copied(eye(rows, columns, dtype=dtype, device=x.device), packed(shape, dtype))
+
+
+def _hermitian_lower(x: ndarray, upper: bool) -> ndarray:
+    """Return the lower triangle of the Hermitian matrix that one triangle of `x` defines."""
+    x = x.mT.conj() if upper else x
+    if x.dtype.kind != "c":
+        return tril(x)
+    return where(eye(x.shape[-1], dtype=bool, device=x.device), x.real, tril(x))
+
+
+def cholesky(a: Any, /, *, upper: bool = False) -> ndarray:
+    """Return the Cholesky factor, reading only that triangle of each matrix."""
+    x = square_matrices(a)
+    work = working_copy(_hermitian_lower(x, upper), working_dtype(x))
+    if x.size:
+        factorize("cholesky", [work])
+    return unbatched(triu(work.mT.conj()) if upper else tril(work), x.shape[:-2])
+
+
+def qr(a: Any, mode: str = "reduced") -> Any:
+    """Return Q and R for `mode` "reduced" or "complete", and R alone for "r"."""
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    x = matrices(a)
+    dtype, batch, (m, n) = working_dtype(x), x.shape[:-2], x.shape[-2:]
+    k = m if mode == "complete" else min(m, n)
+    if not x.size:
+        r = _nothing(x, dtype, k, n)
+        return r if mode == "r" else QRResult(_identities(x, dtype, m, k), r)
+    work = working_copy(x, dtype)
+    q = [] if mode == "r" else [new_batch(work, dtype, m, k)]
+    factorize("qr", [work], q)
+    r = unbatched(triu(work[:, :k]), batch)
+    return r if mode == "r" else QRResult(unbatched(q[0], batch), r)
+
+
+def _hermitian_eigen(name: str, a: Any, UPLO: str) -> EighResult:
+    if UPLO.upper() not in ("L", "U"):
+        raise ValueError("UPLO argument must be 'L' or 'U'")
+    x = square_matrices(a)
+    dtype, n = working_dtype(x), x.shape[-1]
+    if not x.size:
+        return EighResult(_nothing(x, real_dtype(dtype), n), _nothing(x, dtype, n, n))
+    lower = _hermitian_lower(x, UPLO.upper() == "U")
+    work, scale = balanced_copy(lower, dtype, "Eigenvalues did not converge")
+    w = new_batch(work, real_dtype(dtype), n)
+    factorize(name, [work], [w])
+    return EighResult(unbatched(w * scale, x.shape[:-2]), unbatched(work, x.shape[:-2]))
+
+
+def eigh(a: Any, UPLO: str = "L") -> EighResult:
+    """Return the ascending eigenvalues, and the eigenvectors, of Hermitian matrices."""
+    return _hermitian_eigen("eigh", a, UPLO)
+
+
+def eigvalsh(a: Any, UPLO: str = "L") -> ndarray:
+    """Return the ascending eigenvalues of Hermitian matrices."""
+    return _hermitian_eigen("eigvalsh", a, UPLO).eigenvalues
+
+
+def _general_eigen(a: Any, with_vectors: bool) -> list[ndarray]:
+    x = square_matrices(a)
+    dtype, n = working_dtype(x), x.shape[-1]
+    cores = [(n,), (n, n)][: 1 + with_vectors]
+    if not x.size:
+        return [_nothing(x, complex_dtype(dtype), *core) for core in cores]
+    work, scale = balanced_copy(x, dtype, "Array must not contain infs or NaNs")
+    w, *v = [new_batch(work, complex_dtype(dtype), *core) for core in cores]
+    factorize("eig", [work], [w, *v])
+    return [unbatched(result, x.shape[:-2]) for result in (w * scale, *v)]
+
+
+def eig(a: Any) -> EigResult:
+    """Return the eigenvalues, in no set order, and unit right eigenvectors. Both are complex."""
+    return EigResult(*_general_eigen(a, with_vectors=True))
+
+
+def eigvals(a: Any) -> ndarray:
+    """Return the eigenvalues, which are complex and in no set order."""
+    return _general_eigen(a, with_vectors=False)[0]
+
+
+def svdvals(x: Any, /) -> ndarray:
+    """Return the singular values, largest first."""
+    x = matrices(x)
+    dtype, k = working_dtype(x), min(x.shape[-2:])
+    if not x.size:
+        return _nothing(x, real_dtype(dtype), k)
+    work, scale = balanced_copy(x if x.shape[-1] == k else x.mT, dtype, "SVD did not converge")
+    s = new_batch(work, real_dtype(dtype), k)
+    factorize("svd", [work], [s])
+    return unbatched(s * scale, x.shape[:-2])
+
+
+def svd(
+    a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> Any:
+    """Return U, the singular values and Vh; without `compute_uv`, the singular values alone."""
+    x = matrices(a)
+    if hermitian:
+        return _hermitian_svd(x) if compute_uv else sort(abs(eigvalsh(x)), descending=True)
+    if not compute_uv:
+        return svdvals(x)
+    dtype, batch, (m, n) = working_dtype(x), x.shape[:-2], x.shape[-2:]
+    if m < n:
+        v, s, uh = svd(x.mT, full_matrices)
+        return SVDResult(uh.mT.copy(), s, v.mT.copy())
+    columns = m if full_matrices else n
+    if not x.size:
+        return SVDResult(_identities(x, dtype, m, columns), svdvals(x), _identities(x, dtype, n, n))
+    work, scale = balanced_copy(x, dtype, "SVD did not converge")
+    s = new_batch(work, real_dtype(dtype), n)
+    u, vh = new_batch(work, dtype, m, columns), new_batch(work, dtype, n, n)
+    factorize("svd", [work], [s, u, vh])
+    return SVDResult(unbatched(u, batch), unbatched(s * scale, batch), unbatched(vh, batch))
+
+
+def _hermitian_svd(x: ndarray) -> SVDResult:
+    w, v = eigh(x)
+    order = argsort(abs(w), descending=True)
+    w, u = take_along_axis(w, order), take_along_axis(v, order[..., None, :])
+    return SVDResult(u, abs(w), where(w[..., None, :] < 0, -u, u).conj().mT)

@@ -1,0 +1,131 @@
+"""Linear systems, inverses, determinants and ranks."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array, as_arrays, copied
+from xp_cuda._core.dtypes import real_dtype
+from xp_cuda._core.layout import broadcast_shapes, packed, result_layout
+from xp_cuda._core.primitives import backend_of, constant, factorize
+from xp_cuda._routines.creation import eye
+from xp_cuda._routines.manipulation import broadcast_to
+from xp_cuda._routines.searching import count_nonzero, where
+from xp_cuda.linalg._batches import (
+    matrices,
+    new_batch,
+    square_matrices,
+    unbatched,
+    working_copy,
+    working_dtype,
+)
+from xp_cuda.linalg._decompositions import svd
+
+
+class SlogdetResult(NamedTuple):
+    sign: ndarray
+    logabsdet: ndarray
+
+
+def solve(a: Any, b: Any) -> ndarray:
+    """Solve `a @ x = b`, for a vector `b` or a stack of matrices. Singular `a`: LinAlgError."""
+    a, b = as_arrays(a, b)
+    a = square_matrices(a)
+    if b.ndim == 1:
+        return solve(a, b[:, None])[..., 0]
+    if not b.ndim or b.shape[-2] != a.shape[-1]:
+        raise ValueError(
+            f"solve: the core dimensions of shapes {a.shape} and {b.shape} do not match"
+        )
+    dtype, batch = working_dtype(a, b), broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    left, right = (
+        working_copy(x if x.shape[:-2] == batch else broadcast_to(x, batch + x.shape[-2:]), dtype)
+        for x in (a, b)
+    )
+    if right.size:
+        factorize("solve", [left, right])
+    return unbatched(right, batch)
+
+
+def _identity_like(x: ndarray) -> ndarray:
+    return eye(x.shape[-1], dtype=x.dtype, device=x.device)
+
+
+def inv(a: Any) -> ndarray:
+    """Return the inverse of each matrix. Raises LinAlgError if one is singular."""
+    x = square_matrices(a)
+    return solve(x, _identity_like(x))
+
+
+def det(a: Any) -> ndarray:
+    """Return the determinant of each matrix."""
+    x = square_matrices(a)
+    dtype, batch = working_dtype(x), x.shape[:-2]
+    if not x.size:
+        return constant(backend_of(x), result_layout(batch, dtype), 1)
+    work = working_copy(x, dtype)
+    value = new_batch(work, dtype)
+    factorize("det", [work], [value])
+    return unbatched(value, batch)
+
+
+def slogdet(a: Any) -> SlogdetResult:
+    """Return the sign of each determinant, and the logarithm of its absolute value."""
+    x = square_matrices(a)
+    dtype, batch = working_dtype(x), x.shape[:-2]
+    if not x.size:
+        zeros = constant(backend_of(x), result_layout(batch, real_dtype(dtype)), 0)
+        return SlogdetResult(det(x), zeros)
+    work = working_copy(x, dtype)
+    results = [new_batch(work, dtype), new_batch(work, real_dtype(dtype))]
+    factorize("slogdet", [work], results)
+    return SlogdetResult(*[unbatched(result, batch) for result in results])
+
+
+def matrix_power(a: Any, n: int) -> ndarray:
+    """Raise each matrix to an integer power, by repeated squaring."""
+    x, n = square_matrices(a), operator.index(n)
+    if n == 0:
+        return copied(_identity_like(x), packed(x.shape, x.dtype))
+    result = base = inv(x) if n < 0 else x
+    for bit in f"{abs(n):b}"[1:]:
+        result = result @ result
+        result = result @ base if bit == "1" else result
+    return result.copy() if result is x else result
+
+
+def _cutoff(x: ndarray, s: ndarray, rtol: Any) -> ndarray:
+    """Return the size up to which a singular value counts as zero."""
+    if rtol is None:
+        rtol = max(x.shape[-2:]) * np.finfo(s.dtype).eps
+    if not isinstance(rtol, int | float | np.generic):
+        rtol = as_array(rtol, backend_of(x))[..., None]
+    return s[..., :1] * rtol  # type: ignore[no-any-return]
+
+
+def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> ndarray:
+    """Count the singular values above `tol`, or above `rtol` times the largest."""
+    if tol is not None and rtol is not None:
+        raise ValueError("`tol` and `rtol` can't be both set.")
+    x = as_array(A)
+    if x.ndim < 2:
+        return count_nonzero(x.any())
+    s = svd(x, compute_uv=False, hermitian=hermitian)
+    cutoff = _cutoff(x, s, rtol) if tol is None else as_array(tol, backend_of(x))[..., None]
+    return count_nonzero(s > cutoff, -1)
+
+
+def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = None) -> ndarray:
+    """Return the pseudo-inverse, dropping singular values up to `rtol` times the largest.
+
+    The default is the standard's, `max(M, N) * eps`; NumPy's is 1e-15.
+    """
+    if rcond is not None and rtol is not None:
+        raise ValueError("`rtol` and `rcond` can't be both set.")
+    x = matrices(a)
+    u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
+    inverted = where(s > _cutoff(x, s, rtol if rcond is None else rcond), 1 / s, 0)
+    result: ndarray = vh.conj().mT @ (inverted[..., None] * u.conj().mT)
+    return result
