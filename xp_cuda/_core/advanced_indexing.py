@@ -143,10 +143,10 @@ class _Selection:
             ) from None
 
         self._terms: list[tuple[ndarray, int, int]] = []  # positions, axis length, byte stride
-        for index, term in (
-            zip(indices.arrays, terms, strict=True) if all(self._index_shape) else ()
-        ):
+        for index, term in zip(indices.arrays, terms, strict=True):
             span = slice(index.axis, index.axis + index.rank)
+            if term.ndim and not all(self._index_shape):
+                continue  # NumPy checks no array that selects nothing
             if index.array.dtype == BOOL:
                 self._terms += _unravelled(term, array.shape[span], array.strides[span])
             else:

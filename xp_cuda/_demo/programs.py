@@ -23,7 +23,7 @@ def kmeans(points: Any, k: int = 16, iterations: int = 10) -> Any:
     for _ in range(iterations):
         distances = xp.sum((points[:, None, :] - centres[None, :, :]) ** 2, axis=-1)
         labels = xp.argmin(distances, axis=1)
-        members = (xp.arange(k)[:, None] == labels).astype(points.dtype)
+        members = xp.astype(xp.arange(k)[:, None] == labels, points.dtype)
         centres = members @ points / xp.maximum(members.sum(axis=1), 1)[:, None]
     return centres
 

@@ -144,12 +144,12 @@ def _copy(x: ndarray, dtype: DType) -> ndarray:
 
 def clip(
     a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: ndarray | None = None,
-    *,
     min: Any = None,
     max: Any = None,
+    out: ndarray | None = None,
+    *,
+    a_min: Any = None,
+    a_max: Any = None,
 ) -> ndarray:
     """Limit values to an interval. A bound of None leaves that side open."""
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):

@@ -121,7 +121,8 @@ def squeeze(a: Any, axis: Any = None) -> ndarray:
     """Return a view without some, or all, of the axes of length one."""
     x = as_array(a)
     ones = [k for k, n in enumerate(x.shape) if n == 1]
-    dropped = ones if axis is None else normalize_axis_tuple(axis, x.ndim)
+    every = axis is None or (not x.ndim and axis in (0, -1))
+    dropped = ones if every else normalize_axis_tuple(axis, x.ndim)
     if not set(dropped) <= set(ones):
         raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
     return _with_axes(x, [k for k in range(x.ndim) if k not in dropped])

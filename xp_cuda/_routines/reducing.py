@@ -37,7 +37,7 @@ class Fold(NamedTuple):
 def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType) -> Fold:
     shape = layout.shape
     every_axis = tuple(range(len(shape)))
-    if axis is None or (not shape and axis in (0, -1)):
+    if axis is None or (not shape and axis in (0, -1) and name not in ("mean", "variance")):
         axes: Shape = every_axis
     else:
         axes = tuple(sorted(normalize_axis_tuple(axis, len(shape))))

@@ -82,7 +82,7 @@ class Pool:
             self._free_spares()  # they are of sizes that the program no longer asks for
         result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, self.stream)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-            self._free_all_unused()
+            self.free_unused()
             result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, self.stream)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise OutOfMemoryError(
@@ -97,7 +97,7 @@ class Pool:
             for ptr in pointers:
                 check(self._free(ptr, self.stream))
 
-    def _free_all_unused(self) -> None:
+    def free_unused(self) -> None:
         gc.collect()
         self._free_spares()
         check(cu.cuStreamSynchronize(self.stream))

@@ -70,7 +70,7 @@ def _search(side: Any, table: Region, length: np.ndarray, values: np.ndarray) ->
     return np.searchsorted(as_numpy(table)[: int(length)], values, side)
 
 
-# The next four depart from NumPy's ufuncs, for the special values that the standard lists.
+# The next five depart from NumPy's ufuncs, for the special values that the standard lists.
 
 
 def _power(x: np.ndarray, y: np.ndarray) -> Any:
@@ -94,6 +94,14 @@ def _expm1(x: np.ndarray) -> Any:
     return np.where(np.isfinite(x) & (np.abs(x.real) < 1), near, np.exp(x) - 1)
 
 
+def _sign(x: np.ndarray) -> Any:
+    return (
+        np.where(np.isnan(x), complex(np.nan, np.nan), np.sign(x))
+        if x.dtype.kind == "c"
+        else np.sign(x)
+    )
+
+
 def _tanh(x: np.ndarray) -> Any:
     result = np.asarray(np.tanh(x))
     if x.dtype.kind == "c":
@@ -109,6 +117,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "power": _power,
     "search_left": partial(_search, "left"),
     "search_right": partial(_search, "right"),
+    "sign": _sign,
     "store": _store,
     "store_max": _store_max,
     "tanh": _tanh,

@@ -1,0 +1,146 @@
+"""Every elementwise operation and cast of the CUDA headers, on special and ordinary values."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import DTYPES, assert_same, sample, special_values
+from xp_cuda._core import pending
+
+pytestmark = pytest.mark.kernels
+
+UFUNCS = sorted({f.__name__ for f in vars(xp).values() if isinstance(f, xp.ufunc)} - {"matmul"})
+# CUDA's documented bounds are up to 4 ulp, and NumPy's own functions err by a few more.
+INEXACT = {"cos", "cosh", "exp", "expm1", "hypot", "power", "sin", "sinh", "tan", "tanh"}
+INEXACT |= {name for name in UFUNCS if name.startswith(("arc", "log")) and "logical" not in name}
+
+
+def operands_for(name, dtype):
+    values = np.concatenate([special_values(dtype), sample(24, dtype)])
+    if getattr(np, name).nin == 1:
+        return [
+            values[values != 0] if name == "reciprocal" and values.dtype.kind in "biu" else values
+        ]
+    if values.dtype.kind == "c":
+        values = values[::3]
+    second = values[values >= 0] if name == "power" and values.dtype.kind == "i" else values
+    return [grid.ravel() for grid in np.meshgrid(values, second)]
+
+
+def where_numpy_is_the_oracle(name, operands):
+    """Leave out the values for which the standard differs from NumPy, or neither is definite."""
+    x, y = operands[0], operands[-1]
+    finite = np.isfinite(x) & np.isfinite(y)
+    if x.dtype.kind == "f" and name == "floor_divide":
+        return ~(np.isinf(x) | np.isinf(y))
+    if x.dtype.kind == "c" and name in ("power", "expm1"):
+        return finite
+    return ~np.isnan(x) if x.dtype.kind == "c" and name == "sign" else np.ones(x.shape, bool)
+
+
+def numpy_result(name, operands):
+    function, dtype = getattr(np, name), operands[0].dtype
+    with np.errstate(all="ignore"):
+        result = function(*operands)
+        if dtype.kind == "c" and result.dtype.kind != "b" and (name in INEXACT or name == "sqrt"):
+            # In extended precision, because NumPy's complex log1p and expm1 lose digits.
+            exact = function(*[x.astype(np.clongdouble) for x in operands]).astype(result.dtype)
+            return np.where(np.isfinite(result), exact, result)
+    return result
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("arity", [1, 2])
+def test_ufuncs_match_numpy(dtype, arity, subtests):
+    cases = {}
+    for name in UFUNCS:
+        if getattr(np, name).nin != arity:
+            continue
+        operands = operands_for(name, dtype)
+        try:
+            expected = numpy_result(name, operands)
+        except TypeError:
+            with pytest.raises(TypeError):
+                getattr(xp, name)(*operands)
+            continue
+        cases[name] = operands, expected
+
+    # Operations that share their inputs go into one kernel, which saves hundreds of compiles.
+    uploads = {}
+    results = {
+        name: getattr(xp, name)(*[uploads.setdefault(x.tobytes(), xp.asarray(x)) for x in operands])
+        for name, (operands, _) in cases.items()
+    }
+    pending.materialize_all()
+    for name, (operands, expected) in cases.items():
+        with subtests.test(name):
+            compare(name, operands, results[name].get(), expected)
+
+
+def compare(name, operands, actual, expected):
+    assert actual.dtype == expected.dtype
+    kept = where_numpy_is_the_oracle(name, operands)
+    actual, expected = actual[kept], expected[kept]
+    if expected.dtype.kind == "c" or (operands[0].dtype.kind == "c" and name == "absolute"):
+        finite = np.isfinite(expected)
+        np.testing.assert_array_equal(np.isfinite(actual), finite)
+        if name != "power":
+            for part in (np.real, np.imag):  # Annex G leaves the sign open beside a NaN
+                ours, theirs = part(actual[~finite]), part(expected[~finite])
+                open_sign = np.isnan(expected[~finite])
+                ours, theirs = (np.where(open_sign, np.abs(x), x) for x in (ours, theirs))
+                np.testing.assert_allclose(ours, theirs, 1e-6)
+        # Through exp(w * log(z)), a power's error grows with the size of that product.
+        ulps = 256 if name == "power" else 8
+        assert_same(xp.asarray(actual[finite], device="cpu"), expected[finite], ulps)
+        return
+    scale = 1 if name == "logaddexp" else 0
+    assert_same(xp.asarray(actual, device="cpu"), expected, 8 if name in INEXACT else 0, scale)
+    if expected.dtype.kind == "f" and name not in ("maximum", "minimum", "nextafter"):
+        zeros = (expected == 0) & (actual == 0)
+        np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]))
+
+
+@pytest.mark.parametrize("source", DTYPES)
+def test_casts_match_numpy(source):
+    values = np.concatenate([special_values(source), sample(50, source) * 5]).astype(source)
+    array = xp.asarray(values)
+    with warnings.catch_warnings(action="ignore"):
+        results = {target: array.astype(target) for target in DTYPES}
+        xp.evaluate(*results.values())
+        for target, result in results.items():
+            defined = np.ones(values.shape, bool)
+            if values.dtype.kind in "fc" and np.dtype(target).kind in "iu":
+                limits = np.iinfo(target)  # beyond them, C leaves the result undefined
+                real = values.real.astype("float64")
+                defined = (real >= limits.min) & (real < limits.max)
+            np.testing.assert_array_equal(
+                result.get()[defined], values.astype(target)[defined], strict=True
+            )
+
+
+def test_signed_and_unsigned_64_bit_integers_compare_exactly():
+    a, b = special_values("int64")[:, None], np.append(special_values("uint64"), np.uint64(2**63))
+    for name in ("equal", "less", "greater_equal"):
+        assert_same(getattr(xp, name)(a, b), getattr(np, name)(a, b))
+        assert_same(getattr(xp, name)(b, a), getattr(np, name)(b, a))
+
+
+def test_representable_powers_are_exact():
+    bases, exponents = np.arange(1, 11)[:, None], np.arange(16)
+    assert_same(xp.asarray(bases * 1.0) ** exponents, (bases**exponents).astype("float64"))
+    assert_same(10.0 ** -xp.arange(1.0, 23), np.array([float(f"1e-{k}") for k in range(1, 23)]))
+
+
+@pytest.mark.parametrize(
+    "name", ["sqrt", "log", "arcsin", "arccos", "arctanh", "exp", "cosh", "tanh"]
+)
+def test_complex_functions_at_extreme_sizes(name):
+    parts = [1e-310, 1e-200, 1e-9, 1.0, 709.9, 1e200, 1.7e308]
+    z = np.array([complex(s * re, im) for re in parts for im in parts for s in (1, -1)])
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(z)
+    finite = np.isfinite(expected)
+    assert_same(getattr(xp, name)(z[finite]), expected[finite], 8)

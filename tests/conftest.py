@@ -1,0 +1,54 @@
+"""The tests run on the default device: a GPU if there is one.
+
+Without a GPU, those marked `kernels` run on the simulator, and `--simulate` sends all there.
+"""
+
+import os
+import shutil
+import warnings
+
+import pytest
+
+import xp_cuda as xp
+from xp_cuda._core import device
+
+os.environ["XP_CUDA_TRANSFERS"] = "raise"
+with warnings.catch_warnings(action="ignore"):
+    ON_GPU = xp.empty(0).device != "cpu"
+os.environ["XP_CUDA_DEVICE"] = str(xp.empty(0).device)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--simulate", action="store_true", help="run every test on the simulator")
+
+
+def pytest_report_header():
+    return f"xp_cuda device: {os.environ['XP_CUDA_DEVICE']}"
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("gpu") and not ON_GPU:
+            item.add_marker(pytest.mark.skip(reason="needs a GPU"))
+        elif item.get_closest_marker("large") and "large" not in config.option.markexpr:
+            item.add_marker(pytest.mark.skip(reason="needs 40 GiB on a GPU: run with -m large"))
+
+
+@pytest.fixture(scope="session")
+def simulator(pytestconfig):
+    if shutil.which("g++") is None:
+        pytest.skip("without a GPU, kernels are tested by building them with g++")
+    from tests.simulator import open_simulator
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield open_simulator(monkeypatch, pytestconfig.cache.mkdir("simulator"))
+
+
+@pytest.fixture(autouse=True)
+def _device(request, monkeypatch):
+    if not ON_GPU and (
+        request.config.option.simulate or request.node.get_closest_marker("kernels")
+    ):
+        backend = request.getfixturevalue("simulator")
+        monkeypatch.setattr(device, "_default_backend", lambda: backend)
+        monkeypatch.setitem(device.open_backends, backend.name, backend)

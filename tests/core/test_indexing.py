@@ -1,0 +1,144 @@
+import random
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import DTYPES, agree, assert_same, check, refuse, sample
+
+
+def random_key(rng, shape):
+    """Return a key that is usually valid."""
+    items, axis = [], 0
+    for _ in range(rng.randint(0, len(shape) + 1)):
+        n = shape[axis] if axis < len(shape) else 2
+        bound = lambda n=n: rng.choice([None, rng.randint(-n - 1, n + 1)])  # noqa: E731
+        numbers = np.random.default_rng(rng.getrandbits(32))
+        index_shape = rng.choice([(), (2,), (2,), (3, 1), (0,)])
+        mask_shape = shape[axis : axis + rng.randint(0, 2)]
+        item, used = rng.choice(
+            [
+                (rng.randint(-n, n), 1),
+                (slice(bound(), bound(), rng.choice([None, 2, -1, -3])), 1),
+                (slice(None), 1),
+                (None, 0),
+                (..., rng.randint(0, 1)),
+                (np.asarray(numbers.integers(-n, max(n, 1), index_shape)), 1),
+                (np.asarray(numbers.integers(0, max(n, 1), index_shape), "uint8"), 1),
+                (numbers.integers(-n, max(n, 1), 2).tolist(), 1),
+                (np.asarray(numbers.random(mask_shape) < 0.6), len(mask_shape)),
+            ]
+        )
+        items.append(item)
+        axis += used
+    return tuple(items)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_keys(seed):
+    rng = random.Random(seed)
+    valid = 0
+    for _ in range(40):
+        shape = rng.choice([(), (4,), (3, 4), (2, 3, 4), (3, 2, 4, 3), (3, 0, 2)])
+        a = np.arange(np.prod(shape), dtype="int32").reshape(shape)
+        key, on_device, flipped = random_key(rng, shape), rng.random() < 0.5, rng.random() < 0.5
+        print(shape, key)
+
+        def indexed(namespace, a, key=key, on_device=on_device, flipped=flipped):
+            move = namespace.asarray if on_device else np.asarray
+            items = tuple(move(x) if isinstance(x, np.ndarray) else x for x in key)
+            return a[::-1] if flipped and a.ndim else a, items
+
+        def read(namespace, a):
+            a, key = indexed(namespace, a)
+            return a[key]
+
+        def write(namespace, a):
+            a, key = indexed(namespace, a)
+            shape = a[key].shape
+            a[key] = -1 - np.arange(np.prod(shape), dtype="int16").reshape(shape)
+
+        def fill(namespace, a):
+            a, key = indexed(namespace, a)
+            a[key] = 99
+
+        valid += check(read, a)
+        check(write, a)
+        check(fill, a)
+    assert valid > 10
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_dtype(dtype):
+    def program(np, a):
+        taken = a[[2, 0]], a[a != 0], a[1, 2], a[:, [True, False, True]]
+        a[[0, 1], [1, 1]] = a[2, :2]
+        a[2] = 1
+        return taken
+
+    agree(program, sample((3, 3), dtype))
+
+
+@pytest.mark.parametrize("index", [[0, 5], [-6, 1], np.array([2**63], "uint64") - 1, [2**62, 0]])
+def test_out_of_range_changes_nothing(index):
+    refuse(lambda np, a, i: a[i], sample(5), np.asarray(index))
+    refuse(lambda np, a, i: a.__setitem__(i, 0), sample(5), np.asarray(index))
+    refuse(lambda np, a: a.__setitem__(index, 0), sample(5))
+
+
+def test_the_error_names_the_index():
+    with pytest.raises(IndexError, match="index -9 is out of bounds for axis 1 with size 3"):
+        xp.zeros((2, 3))[0, xp.asarray([1, -9])]
+
+
+@pytest.mark.parametrize(
+    "key", [1.0, "a", [0.5], np.ones(2), (0, 0, 0), (..., ...), slice(0, 1, 0), [True]]
+)
+def test_invalid_keys(key):
+    refuse(lambda np, a: a[key], sample((2, 2)))
+
+
+def test_the_last_duplicate_wins():
+    index = np.random.default_rng(0).integers(0, 50, 200_000)
+    agree(lambda np, a, i: a.__setitem__(i, np.arange(len(i))), np.zeros(50), index)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        (0, [1, 2]),
+        (slice(None), np.ones((1, 1, 3))),
+        (slice(None), np.ones((2, 2, 3))),
+        (0, 300),
+        (0, 2.7),
+        (0, float("nan")),
+        (0, 1j),
+        (np.eye(2, 3, dtype=bool), [4, 5]),
+        (np.eye(2, 3, dtype=bool), [4, 5, 6]),
+        (np.eye(2, 3, dtype=bool), [[4, 5]]),
+        (np.array([True, False]), [7, 8, 9]),
+    ],
+)
+def test_assigned_values(key, value):
+    check(lambda np, a: a.__setitem__(key, value), sample((2, 3), "int8"))
+
+
+def test_an_element_takes_no_sequence():
+    refuse(lambda np, a: a.__setitem__((0, 0), [1, 2]), sample((2, 3)))
+
+
+def test_views_share_memory_and_elements_do_not():
+    a = xp.arange(6).reshape(2, 3)
+    row, cell, element = a[1], a[1, 1, ...], a[1, 1]
+    a[1] = -1
+    assert_same([row, cell, element], [np.full(3, -1), np.array(-1), np.array(4)])
+
+
+def test_device_scalars_index_and_slice():
+    agree(lambda np, a: (a[a.argmax()], a[: a.argmin()], a[[a.argmax(), 0]]), sample(9))
+
+
+def test_broadcast_views_are_read_only():
+    for key in (0, [0], np.ones((2, 3), bool)):
+        refuse(lambda np, a, key=key: np.broadcast_to(a, (2, 3)).__setitem__(key, 1), sample(3))
+    refuse(lambda np, a: np.broadcast_to(a, (2, 3))[0].__iadd__(1), sample(3))

@@ -1,0 +1,104 @@
+"""Seeded random programs, against NumPy and with fusion off."""
+
+import random
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import assert_same, sample
+from xp_cuda._core import pending
+
+NAMES = "abcde"
+# Each of these is correctly rounded or exact, so NumPy's bits are the reference.
+EXACT = [
+    "({} + {})",
+    "({} - {})",
+    "({} * {})",
+    "np.maximum({}, {})",
+    "np.where({0} > {1}, {0}, 1 - {1})",
+]
+INEXACT = ["np.tanh({} - {})", "np.hypot({}, {})", "(np.sin({}) / (2 + np.cos({})))"]
+
+
+def random_program(seed, side, operations):
+    """Return statements over five (side, side) arrays, of which some may come to be aliases."""
+    rng = random.Random(seed)
+
+    def window(length):
+        start = rng.randrange(side - length + 1)
+        return rng.choice([f"{start}:{start + length}", f"{-start - 1}:{-start - 1 - length}:-1"])
+
+    def view(shape):
+        base = rng.choice(NAMES) + rng.choice(["", "", "", ".T", "[::-1]"])
+        return base if shape == (side, side) else f"{base}[{window(shape[0])}, {window(shape[1])}]"
+
+    def operand(shape, depth):
+        kind = rng.random()
+        if kind < 0.1:
+            return repr(rng.randrange(1, 4))
+        if kind < 0.2:
+            return view(shape) + rng.choice(["[0]", "[:, -1:]", "[0, -1]"])
+        if kind < 0.27:
+            return f"np.max({expression(shape, 1)}, axis={rng.choice([0, 1, None])}, keepdims=True)"
+        return expression(shape, depth)
+
+    def expression(shape, depth):
+        if depth <= 0 or rng.random() < 0.2:
+            return view(shape)
+        return rng.choice(operations).format(
+            expression(shape, depth - 1), operand(shape, depth - 1)
+        )
+
+    def statement():
+        name, whole = rng.choice(NAMES), (side, side)
+        shape = rng.choice([whole, (rng.randint(1, side), rng.randint(1, side))])
+        rows = [rng.randrange(-side, side) for _ in range(side)]
+        choices = [
+            f"{name} = {expression(whole, 3)}",
+            f"{name} = {expression(whole, 2)}",
+            f"del {name}; {name} = {rng.choice(NAMES.replace(name, ''))} * 1",
+            f"{view(shape)}[...] = {operand(shape, 2)}",
+            f"t = {view(shape)}; t {rng.choice('+-')}= {operand(shape, 2)}",
+            f"np.subtract({expression(shape, 1)}, {operand(shape, 1)}, out={view(shape)})",
+            f"{name}[{expression(whole, 1)} > 0] = {rng.randrange(3)}",
+            f"{name}[{rows}] = {expression(whole, 1)} * 1",
+            f"{name} = {view(whole)}[{rows}]",
+            f"{name}[0, 1], {name}[1, 0] = {name}[1, 0], {name}[0, 1]",
+            f"kept.append({expression(shape, 2)} * 1)",
+            f"kept.append(np.sum({expression(shape, 2)} > 0, axis={rng.choice([0, 1, None])}))",
+        ]
+        return rng.choice(choices)
+
+    return "\n".join(statement() for _ in range(25))
+
+
+def run(namespace, source, side, dtypes):
+    names = {"np": namespace, "kept": []}
+    for seed, name in enumerate(NAMES):
+        names[name] = namespace.asarray(sample((side, side), dtypes[seed % len(dtypes)], seed))
+    with np.errstate(all="ignore"):
+        exec(source, names)
+    return [*[names[name] for name in NAMES], *names["kept"]]
+
+
+DTYPE_MIXES = [["float32"], ["int16", "int64"], ["float16", "float32", "float64"]]
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_agrees_with_numpy(seed):
+    side, dtypes = (136 if seed % 5 == 0 else 5), DTYPE_MIXES[seed % 3]
+    source = random_program(seed, side, EXACT)
+    print(source)
+    assert_same(run(xp, source, side, dtypes), run(np, source, side, dtypes))
+
+
+@pytest.mark.parametrize("seed", range(100, 130))
+def test_fusion_changes_no_bit(seed, monkeypatch):
+    side, dtypes = (136 if seed % 5 == 0 else 5), DTYPE_MIXES[seed % 2 * 2]
+    source = random_program(seed, side, EXACT[:3] + INEXACT)
+    print(source)
+    fused = [x.get() for x in run(xp, source, side, dtypes)]
+    monkeypatch.setattr(pending, "max_weight", 0)
+    for ours, unfused in zip(fused, run(xp, source, side, dtypes), strict=True):
+        assert ours.tobytes() == unfused.tobytes()

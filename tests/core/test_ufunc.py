@@ -1,0 +1,90 @@
+import inspect
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import DTYPES, agree, assert_same, check, refuse, sample
+
+
+@pytest.mark.parametrize("left", DTYPES)
+def test_promotion(left):
+    a = np.ones(2, left)
+    for name in ("add", "divide", "less", "bitwise_and", "arctan2"):
+        for right in (
+            *[np.ones(2, dtype) for dtype in DTYPES],
+            True,
+            1,
+            1.0,
+            1j,
+            np.float32(1),
+            np.array(1),
+        ):
+            try:
+                expected = getattr(np, name)(a, right).dtype
+            except TypeError:
+                with pytest.raises(TypeError):
+                    getattr(xp, name)(xp.asarray(a), right)
+            else:
+                assert getattr(xp, name)(xp.asarray(a), right).dtype == expected
+
+
+def test_python_integers_out_of_range():
+    a = sample(4, "uint8")
+    refuse(lambda np, a: a + 300, a)
+    refuse(lambda np, a: a * -1, a)
+    agree(lambda np, a: (a < 300, a == -1, np.greater(-(10**30), a), a / 1000), a)
+
+
+def test_scalars_alone():
+    agree(lambda np: (np.add(1, 2), np.add(1, np.float32(2)), np.sqrt(4), np.less(1, 2.5)))
+
+
+@pytest.mark.parametrize("casting", ["no", "safe", "same_kind", "unsafe"])
+@pytest.mark.parametrize("dtype", [None, "int16", "float32", "float64"])
+@pytest.mark.parametrize("out", [None, "int8", "float32", "complex128"])
+def test_dtype_out_and_casting(casting, dtype, out):
+    def program(np, a, b, target):
+        return np.multiply(a, b, out=target if out else None, dtype=dtype, casting=casting)
+
+    check(program, sample(5, "float32"), sample(5, "int8"), np.zeros((2, 5), out))
+
+
+def test_out():
+    a, out = xp.ones(3), xp.zeros(3)
+    assert xp.negative(a, out) is out
+    assert xp.add(1, 2, out=(out,)) is out
+    assert_same(out, np.full(3, 3.0))
+    refuse(lambda np, a: np.add(a, a[:, None], out=a), sample(3))
+    refuse(lambda np, a: np.add(a, a, a, out=a), sample(3))
+    refuse(lambda np, a: np.add(a), sample(3))
+    with pytest.raises(TypeError, match="xp_cuda array"):
+        xp.add(a, a, out=np.zeros(3))
+
+
+def test_where():
+    a, out = sample((2, 3)), sample((2, 3), "float32", 1)
+    for mask in (True, False, [True, False, True], a > 0):
+        agree(lambda np, a, out, mask=mask: np.divide(1, a, out=out, where=mask), a, out)
+    refuse(lambda np, a: np.negative(a, out=a, where=a), a)
+    assert_same(xp.negative(a, where=a > 0)[a > 0], -a[a > 0])
+
+
+def test_negative_integer_powers():
+    refuse(lambda np, a: a**-1, sample(3, "int32"))
+    refuse(lambda np, a: 2**a, np.array([1, -1]))
+    agree(lambda np, a: (2**a, a**3, 2.0**-a), np.array([1, 5]))
+
+
+def test_subnormals_are_kept():
+    agree(lambda np, a: (a * 0.5, a + a, np.sqrt(a), a > 0), np.array([1e-40, 3e-45], "float32"))
+
+
+def test_products_are_rounded_before_they_are_added():
+    a = sample(1000, "float32")
+    agree(lambda np, a, square: a * a - square, a, a * a)
+
+
+def test_introspection():
+    assert list(inspect.signature(xp.add).parameters)[:3] == ["x1", "x2", "out"]
+    assert (xp.add.nin, xp.add.__name__, repr(xp.acos)) == (2, "add", "<ufunc 'arccos'>")

@@ -1,0 +1,59 @@
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import DTYPES, agree, assert_same, refuse, sample
+
+SHAPES = [
+    ((5,), (5,)),
+    ((5,), (5, 3)),
+    ((4, 5), (5,)),
+    ((1, 5), (5, 1)),
+    ((4, 1), (1, 3)),
+    ((2, 4, 5), (5, 3)),
+    ((4, 5), (2, 5, 3)),
+    ((5,), (2, 5, 3)),
+    ((2, 1, 4, 5), (3, 5, 2)),
+    ((4, 0), (0, 3)),
+    ((0, 4, 5), (5, 3)),
+    ((70, 130), (130, 33)),
+]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(("left", "right"), SHAPES)
+def test_shapes(left, right, dtype):
+    agree(
+        lambda np, a, b: a @ b, sample(left, dtype), sample(right, dtype, 1), ulps=4, scale=left[-1]
+    )
+
+
+VIEWS = ["x[:, :4, :4]", "x.mT[:, 1:5, :4]", "x[::-1, ::2, ::-2]", "x[0, 1:5, 3:7]", "x[0, 0, ::2]"]
+VIEWS += ["x[1, :4, 2]", "np.broadcast_to(x[0, 0, :4], (4, 4))"]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float16", "float32", "complex128"])
+@pytest.mark.parametrize("left", VIEWS)
+def test_strides(left, dtype):
+    for right in VIEWS:
+        program = lambda np, x, right=right: eval(f"{left} @ {right}")  # noqa: E731
+        agree(program, sample((2, 8, 8), dtype), ulps=4, scale=4)
+
+
+def test_mixed_dtypes_and_options():
+    a, b = sample((3, 3), "int8"), sample((3, 3), "float32")
+    agree(
+        lambda np, a, b: (a @ b, np.matmul(a, a, dtype="int32"), [1, 2, 3] @ a),
+        a,
+        b,
+        ulps=4,
+        scale=9,
+    )
+    agree(lambda np, a, b: np.matmul(a, a, out=b), a, b)
+    refuse(lambda np, a, b: np.matmul(b, b, out=a), a, b)
+    refuse(lambda np, a: a @ a[:2], a)
+    refuse(lambda np, a: a @ 2, a)
+
+
+def test_float32_is_not_rounded_to_tf32():
+    a = sample((256, 256), "float32")
+    assert_same(xp.asarray(a) @ xp.eye(256, dtype="float32"), a)

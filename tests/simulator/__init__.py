@@ -1,0 +1,127 @@
+"""A stand-in for the CUDA driver, which builds our kernels with the host's C++ compiler.
+
+It runs the real planner, code generator and kernels, so it finds logic errors without a GPU. It
+says nothing about races, speed or CUDA's math library. cuBLAS, cuSOLVER and cuFFT are absent.
+"""
+
+import ctypes
+import hashlib
+import mmap
+import os
+import re
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+from cuda.bindings import driver as real_driver
+
+from xp_cuda._backends.cuda import compiler, memory, runtime
+from xp_cuda._backends.cuda.backend import CudaBackend
+from xp_cuda._backends.host.backend import HostBackend
+
+_PRELUDE = Path(__file__).with_name("threads.h")
+# Misaligned accesses trap, as they do on a GPU.
+_COMPILE = ["g++", "-std=c++20", "-w", "-fPIC", "-ffp-contract=off", "-U_FORTIFY_SOURCE"]
+_COMPILE += ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
+_OK = (0,)
+
+
+class _Driver:
+    """The calls that runtime.py and memory.py make."""
+
+    def __init__(self):
+        self._blocks = {}
+        self._protect = ctypes.CDLL(None).mprotect
+
+    def __getattr__(self, name):
+        return (
+            (lambda *args: (0, 0))
+            if name.startswith(("cuCtx", "cuDevice", "cuMemPool", "cuStream"))
+            else getattr(real_driver, name)
+        )
+
+    def cuMemAllocFromPoolAsync(self, nbytes, pool, stream):
+        """Return garbage that ends at a guard page, so that an overrun crashes."""
+        size = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+        block = mmap.mmap(-1, size + mmap.PAGESIZE)
+        end = ctypes.addressof(ctypes.c_char.from_buffer(block)) + size
+        self._protect(ctypes.c_void_p(end), mmap.PAGESIZE, 0)
+        address = (end - nbytes) & -16
+        ctypes.memset(address, 0xA5, nbytes)
+        self._blocks[address] = block
+        return 0, address
+
+    def cuMemFreeAsync(self, address, stream):
+        del self._blocks[address]
+        return _OK
+
+    def cuMemcpyHtoD(self, target, source, nbytes, stream=None):
+        ctypes.memmove(target, source, nbytes)
+        return _OK
+
+    cuMemcpyHtoDAsync = cuMemcpyHtoD
+
+    def cuMemcpyDtoH(self, host, source, nbytes):
+        return self.cuMemcpyHtoD(host.ctypes.data, source, nbytes)
+
+    def cuModuleLoadData(self, path):
+        return 0, ctypes.CDLL(path)
+
+    def cuModuleGetFunction(self, library, name):
+        return 0, getattr(library, f"run_{name.decode()}")
+
+    def cuLaunchKernel(self, function, blocks, splits, *rest):
+        function(blocks, splits, ctypes.c_void_p(rest[-2]))
+        return _OK
+
+
+class _Compiler:
+    def __init__(self, directory):
+        self._directory = directory / hashlib.sha256(_PRELUDE.read_bytes()).hexdigest()[:12]
+        self._directory.mkdir(parents=True, exist_ok=True)
+        self._prelude = self._directory / "threads.h"
+        if not self._prelude.with_suffix(".h.gch").exists():
+            self._build(["-x", "c++-header", _PRELUDE], "", self._prelude.with_suffix(".h.gch"))
+
+    def _build(self, options, source, target):
+        partial = f"{target}.{os.getpid()}"
+        subprocess.run([*_COMPILE, *options, "-o", partial], input=source, text=True, check=True)
+        os.replace(partial, target)
+
+    def nvrtc_version(self):
+        return compiler.nvrtc_version()
+
+    def cached_cubin(self, source, architecture):
+        library = self._directory / f"{hashlib.sha256(source.encode()).hexdigest()}.so"
+        if not library.exists():
+            compiler.compile_cubin(source, architecture)  # NVRTC must accept it too
+            entries = "".join(
+                f"\nENTRY({name})" for name in re.findall(r"\b(xp_\w+)\(const", source)
+            )
+            self._build(
+                ["-shared", "-include", self._prelude, "-x", "c++", "-"], source + entries, library
+            )
+        return str(library), True
+
+
+class SimulatedBackend(CudaBackend):
+    """Library calls go to NumPy, which can reach this device's memory."""
+
+    fft = HostBackend.fft
+    factorize = HostBackend.factorize
+
+    def matmul(self, a, b, out):
+        (HostBackend if out[2].dtype.kind in "fc" else CudaBackend).matmul(self, a, b, out)
+
+
+def open_simulator(monkeypatch, build_directory):
+    """Return a backend named cuda:0. Two multiprocessors make small arrays fill it."""
+    driver = _Driver()
+    monkeypatch.setattr(memory, "cu", driver)
+    monkeypatch.setattr(runtime, "cu", driver)
+    monkeypatch.setattr(runtime, "compiler", _Compiler(build_directory))
+    gpu = SimpleNamespace(
+        ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, architecture="sm_90"
+    )
+    monkeypatch.setattr(runtime, "Gpu", lambda ordinal: gpu)
+    return SimulatedBackend(0)

@@ -1,0 +1,103 @@
+// Runs a CUDA kernel on the host. Each thread of a block is a fiber, and yields at a barrier or a
+// shuffle. Blocks run one after another, last first, to expose any reliance on their order.
+#include <math.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+#define __global__
+#define __shared__ static
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(threads)
+
+static struct { unsigned x, y; } threadIdx, blockIdx;
+
+namespace fibers {
+constexpr unsigned COUNT = 256, STACK = 1 << 15;
+static jmp_buf scheduler, contexts[COUNT];
+static unsigned barriers[COUNT], shuffles[COUNT], mailbox[2][COUNT];
+static bool finished[COUNT];
+static void (*body)();
+
+static void yield() { if (!_setjmp(contexts[threadIdx.x])) _longjmp(scheduler, 1); }
+
+static void loop() {
+  for (;;) {
+    yield();
+    body();
+    finished[threadIdx.x] = true;
+  }
+}
+
+static void create() {
+  for (threadIdx.x = 0; threadIdx.x < COUNT; ++threadIdx.x) {
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = {malloc(STACK), 0, STACK};
+    makecontext(&context, loop, 0);
+    if (!_setjmp(scheduler)) setcontext(&context);
+  }
+}
+
+static void run_block() {
+  memset(finished, 0, sizeof finished);
+  memset(barriers, 0, sizeof barriers);
+  memset(shuffles, 0, sizeof shuffles);
+  while (memchr(finished, 0, COUNT)) {
+    for (threadIdx.x = 0; threadIdx.x < COUNT; ++threadIdx.x) {
+      if (!finished[threadIdx.x] && !_setjmp(scheduler)) _longjmp(contexts[threadIdx.x], 1);
+    }
+  }
+}
+
+static void run_grid(unsigned blocks, unsigned splits, void (*kernel)()) {
+  if (!body) create();
+  body = kernel;
+  for (blockIdx.y = splits; blockIdx.y--;) for (blockIdx.x = blocks; blockIdx.x--;) run_block();
+}
+
+// A thread that has returned while others wait for it is a bug in the kernel.
+static void meet(unsigned* arrivals, unsigned first, unsigned end) {
+  const unsigned mine = ++arrivals[threadIdx.x];
+  for (unsigned other = first; other < end; ++other) {
+    while (arrivals[other] < mine) finished[other] ? abort() : yield();
+  }
+}
+
+static unsigned shuffle(unsigned value, unsigned source) {
+  unsigned* box = mailbox[shuffles[threadIdx.x] & 1];
+  box[threadIdx.x] = value;
+  meet(shuffles, threadIdx.x & ~31u, (threadIdx.x | 31) + 1);
+  return box[source];
+}
+}  // namespace fibers
+
+static void __syncthreads() { fibers::meet(fibers::barriers, 0, fibers::COUNT); }
+static void __threadfence() {}
+static unsigned __shfl_xor_sync(unsigned, unsigned v, int mask) { return fibers::shuffle(v, threadIdx.x ^ mask); }
+static unsigned __shfl_sync(unsigned, unsigned v, unsigned lane, unsigned width) {
+  return fibers::shuffle(v, (threadIdx.x & -width) + lane);
+}
+static unsigned __shfl_up_sync(unsigned, unsigned v, unsigned by, unsigned width) {
+  return fibers::shuffle(v, threadIdx.x % width < by ? threadIdx.x : threadIdx.x - by);
+}
+static unsigned atomicInc(unsigned* p, unsigned last) { unsigned old = *p; *p = old >= last ? 0 : old + 1; return old; }
+template <class T> static void atomicMax(T* p, T v) { if (v > *p) *p = v; }
+static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
+static int __clz(int x) { return __builtin_clz(x); }
+static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+
+template <class... A> static void call(void (*kernel)(A...), void** arguments) {
+  if constexpr (sizeof...(A) == 1) kernel(*(A*)arguments[0]...);
+  else [&]<class X, class Y>(void (*f)(X, Y)) { f(*(X*)arguments[0], *(Y*)arguments[1]); }(kernel);
+}
+
+#define ENTRY(kernel)                                                                 \
+  extern "C" void run_##kernel(unsigned blocks, unsigned splits, void** arguments) { \
+    static void** current;                                                            \
+    current = arguments;                                                              \
+    fibers::run_grid(blocks, splits, [] { call(kernel, current); });                  \
+  }
