@@ -13,6 +13,7 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 from cuda.bindings import driver as real_driver
 
 from xp_cuda._backends.cuda import compiler, memory, runtime
@@ -62,7 +63,7 @@ class _Driver:
     cuMemcpyHtoDAsync = cuMemcpyHtoD
 
     def cuMemcpyDtoH(self, host, source, nbytes):
-        return self.cuMemcpyHtoD(host.ctypes.data, source, nbytes)
+        return self.cuMemcpyHtoD(np.asarray(host).ctypes.data, source, nbytes)
 
     def cuModuleLoadData(self, path):
         return 0, ctypes.CDLL(path)

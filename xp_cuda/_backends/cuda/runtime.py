@@ -84,7 +84,8 @@ class Runtime(Pool):
 
     def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
         cu.cuCtxSetCurrent(self.context)
-        check(cu.cuMemcpyDtoH(host, memory.ptr + offset, host.nbytes))
+        # The binding would take a 0-d array itself for an address.
+        check(cu.cuMemcpyDtoH(host.data, memory.ptr + offset, host.nbytes))
 
     def uploaded(self, host: np.ndarray) -> Memory:
         memory = self.allocate(host.nbytes)
