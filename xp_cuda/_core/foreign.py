@@ -1,5 +1,6 @@
 """Views of memory that another library owns."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,10 @@ def view_of_foreign(value: Any) -> View:
         shared = StridedMemoryView.from_dlpack(value, LEGACY_DEFAULT_STREAM)
     else:
         backend_for("cuda").activate()
-        shared = StridedMemoryView.from_cuda_array_interface(value, LEGACY_DEFAULT_STREAM)
+        # cuda.core reads only version 3, which just adds an optional stream to the earlier ones.
+        interface = {**value.__cuda_array_interface__, "version": 3}
+        current = SimpleNamespace(__cuda_array_interface__=interface, owner=value)
+        shared = StridedMemoryView.from_cuda_array_interface(current, LEGACY_DEFAULT_STREAM)
         backend = backend_for(f"cuda:{shared.device_id}")
     itemsize = as_dtype(shared.dtype).itemsize
     shape = tuple(shared.shape)

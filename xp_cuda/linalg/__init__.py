@@ -1,4 +1,4 @@
-"""Linear algebra on stacks of matrices. Single precision is computed in single precision."""
+"""Linear algebra on stacks of matrices."""
 
 from numpy.linalg import LinAlgError
 

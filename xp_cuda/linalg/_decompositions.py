@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import copied
-from xp_cuda._core.dtypes import DType, complex_dtype, real_dtype
+from xp_cuda._core.convert import contiguous, copied
+from xp_cuda._core.dtypes import DType, accumulator_dtype, complex_dtype, real_dtype
 from xp_cuda._core.layout import Shape, packed
 from xp_cuda._core.primitives import factorize
 from xp_cuda._routines.creation import empty, eye, tril, triu
@@ -138,10 +138,22 @@ def svdvals(x: Any, /) -> ndarray:
     dtype, k = working_dtype(x), min(x.shape[-2:])
     if not x.size:
         return _nothing(x, real_dtype(dtype), k)
-    work, scale = balanced_copy(x if x.shape[-1] == k else x.mT, dtype, "SVD did not converge")
-    s = new_batch(work, real_dtype(dtype), k)
-    factorize("svd", [work], [s])
-    return unbatched(s * scale, x.shape[:-2])
+    return _tall_svd(x if x.shape[-1] == k else x.mT, dtype)[0]
+
+
+def _tall_svd(x: ndarray, dtype: DType, *vectors: Shape) -> list[ndarray]:
+    """Return the singular values, and U and Vh if their shapes are given.
+
+    Like NumPy, this works in double precision: in single, cuSOLVER loses half of the digits of a
+    matrix of low rank.
+    """
+    wide = accumulator_dtype(dtype)
+    work, scale = balanced_copy(x, wide, "SVD did not converge")
+    s = new_batch(work, real_dtype(wide), x.shape[-1])
+    bases = [new_batch(work, wide, *shape) for shape in vectors]
+    factorize("svd", [work], [s, *bases])
+    results = [contiguous(s * scale, real_dtype(dtype)), *[contiguous(b, dtype) for b in bases]]
+    return [unbatched(result, x.shape[:-2]) for result in results]
 
 
 def svd(
@@ -153,18 +165,15 @@ def svd(
         return _hermitian_svd(x) if compute_uv else sort(abs(eigvalsh(x)), descending=True)
     if not compute_uv:
         return svdvals(x)
-    dtype, batch, (m, n) = working_dtype(x), x.shape[:-2], x.shape[-2:]
+    dtype, (m, n) = working_dtype(x), x.shape[-2:]
     if m < n:
         v, s, uh = svd(x.mT, full_matrices)
         return SVDResult(uh.mT.copy(), s, v.mT.copy())
     columns = m if full_matrices else n
     if not x.size:
         return SVDResult(_identities(x, dtype, m, columns), svdvals(x), _identities(x, dtype, n, n))
-    work, scale = balanced_copy(x, dtype, "SVD did not converge")
-    s = new_batch(work, real_dtype(dtype), n)
-    u, vh = new_batch(work, dtype, m, columns), new_batch(work, dtype, n, n)
-    factorize("svd", [work], [s, u, vh])
-    return SVDResult(unbatched(u, batch), unbatched(s * scale, batch), unbatched(vh, batch))
+    s, u, vh = _tall_svd(x, dtype, (m, columns), (n, n))
+    return SVDResult(u, s, vh)
 
 
 def _hermitian_svd(x: ndarray) -> SVDResult:

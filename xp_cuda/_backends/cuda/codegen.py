@@ -4,15 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xp_cuda._backends.cuda.compiler import header
+from xp_cuda._backends.cuda.compiler import header, headers, optional_ops
 from xp_cuda._backends.cuda.geometry import Walks
 from xp_cuda._core.backend import Op
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Role
 
-_TABLE_OPS = {"wrap_index", "load", "store", "store_max", "search_left", "search_right"}
-# These take float16 as it is stored. The others compute in float32.
-_HALF_OPS = {"copy", "where", "nextafter", *_TABLE_OPS}
+# These, and operations on tables, take float16 as it is stored. The others compute in float32.
+_HALF_OPS = {"copy", "where", "nextafter"}
 
 
 class Input(NamedTuple):
@@ -131,7 +130,8 @@ class _Writer:
             self._define(element, f"a.{name}")
 
     def _operation(self, op: Op, positions: tuple[int, ...]) -> None:
-        working = c_type if op.name in _HALF_OPS else _working_type
+        on_table = any(self._types[position].endswith("*") for position in positions)
+        working = c_type if on_table or op.name in _HALF_OPS else _working_type
         args = [
             f"v{position}"
             if self._types[position].endswith("*")
@@ -166,7 +166,7 @@ class _Writer:
             "}",
         ]
 
-    def _headers(self) -> list[str]:
+    def _headers(self) -> str:
         form = self._form
         ops = [step[0] for step in form.steps if type(step) is tuple]
         dtypes = [dtype for op in ops for dtype in op.inputs]
@@ -175,15 +175,14 @@ class _Writer:
             dtypes.append(form.consumer.dtype)
         if any(dtype.kind == "c" for dtype in dtypes):
             names.append("complex")
-        if any(op.name in _TABLE_OPS for op in ops):
-            names += ["ordering", "tables"]
-        return [header(name) for name in names]
+        optional = optional_ops()
+        return headers(*names, *[optional[op.name] for op in ops if op.name in optional])
 
     def source(self) -> str:
         walks, consumer = self._form.walks, self._form.consumer
         consuming = [] if consumer is None else [header("reducers"), *self._consume(consumer)]
         lines = [
-            *self._headers(),
+            self._headers(),
             f"constexpr int NDIM = {len(walks.walks[0])}, KEPT = {walks.kept};",
             f"constexpr int LANE_AXIS = {walks.lane_axis}, WALKS = {len(walks.walks)};",
             f"constexpr int V = {walks.width}, U = {self._form.unroll};",

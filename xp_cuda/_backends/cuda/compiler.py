@@ -3,12 +3,15 @@
 import contextlib
 import hashlib
 import os
+import re
 from functools import cache
 from importlib import resources
 from typing import Any
 
 from xp_cuda._backends.cuda.driver import loading
 
+_INCLUDE = re.compile(r'^#include "([\w/]+)\.cuh"$', re.MULTILINE)
+_DEFINITION = re.compile(r"^[^\s/][^{\n]* op_(\w+)\(", re.MULTILINE)
 _CACHE_LIMIT = 1 << 30
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -24,6 +27,27 @@ _OPTIONS: dict[str, Any] = {
 @cache
 def header(name: str) -> str:
     return resources.files(__package__).joinpath("kernels", f"{name}.cuh").read_text("utf-8")
+
+
+def headers(*names: str) -> str:
+    """Return some headers and those that they include, each once. The cache key is this text."""
+    seen: set[str] = set()
+
+    def expanded(name: str) -> str:
+        if name in seen:
+            return ""
+        seen.add(name)
+        return _INCLUDE.sub(lambda match: expanded(match[1]), header(name))
+
+    return "\n".join(map(expanded, names))
+
+
+@cache
+def optional_ops() -> dict[str, str]:
+    """Return the header of each operation in kernels/ops: included only where it is used."""
+    files = resources.files(__package__).joinpath("kernels", "ops").iterdir()
+    names = [f"ops/{file.name.removesuffix('.cuh')}" for file in files]
+    return {op: name for name in names for op in _DEFINITION.findall(header(name))}
 
 
 @cache

@@ -29,7 +29,7 @@ COMPLEX op_multiply(Complex<T> a, Complex<T> b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 COMPLEX op_square(Complex<T> z) { return op_multiply(z, z); }
-template <class T> INLINE T op_absolute(Complex<T> z) { return hypot(z.re, z.im); }
+template <class T> INLINE T op_absolute(Complex<T> z) { return op_hypot(z.re, z.im); }
 
 // Smith's method: dividing through by the larger part avoids overflow.
 COMPLEX op_divide(Complex<T> a, Complex<T> b) {

@@ -143,6 +143,12 @@ GENERIC T op_logaddexp(T a, T b) {
   return op_maximum(a, b) + log1p(exp(-fabs(a - b)));
 }
 
+// CUDA's hypot may be an ulp off, which beside the largest float overflows.
+GENERIC T op_hypot(T a, T b) {
+  const T large = op_maximum(fabs(a), fabs(b)), small = op_minimum(fabs(a), fabs(b));
+  return small < large * T(0x1p-28) ? large : hypot(a, b);
+}
+
 #define UNARY(name, function) GENERIC T op_##name(T x) { return function(x); }
 #define BINARY(name, function) GENERIC T op_##name(T a, T b) { return function(a, b); }
 UNARY(arccos, acos)
@@ -167,7 +173,6 @@ UNARY(tan, tan)
 UNARY(tanh, tanh)
 BINARY(arctan2, atan2)
 BINARY(copysign, copysign)
-BINARY(hypot, hypot)
 BINARY(nextafter, nextafter)
 
 INLINE f16 op_nextafter(f16 from, f16 toward) {

@@ -1,4 +1,5 @@
 // Operations that address memory themselves. The caller has checked the bounds.
+#include "ordering.cuh"
 
 INLINE i64 op_wrap_index(i64 index, i64 length) { return index < 0 ? index + length : index; }
 
