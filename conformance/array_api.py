@@ -22,6 +22,15 @@ Get a checkout of https://github.com/data-apis/array-api-tests at commit
 {SPEC_COMMIT} (git clone --recurse-submodules), and pass its path.
 The suite's own dependencies come with: pip install ".[conformance]"
 """
+# Tests that contradict the standard: the error that we raise, and the clause that demands it.
+CONTRADICTIONS = {
+    "test_dlpack::test_dunder_dlpack": (
+        "BufferError: exporting an array on cuda",
+        "It asks a GPU array for dl_device=CPU with copy=False. The standard's array.__dlpack__, "
+        "parameter copy, requires a BufferError when copy=False and the move needs a copy.",
+    )
+}
+OUTCOMES = ("passed", "failed", "expected failure", "skipped")
 DESCRIBE_DEVICE = """
 import xp_cuda as xp
 from xp_cuda._core.device import backend_for
@@ -64,6 +73,8 @@ def outcomes(report: Path) -> dict[str, tuple[str, str]]:
         for tag, outcome in (("skipped", "skipped"), ("failure", "failed"), ("error", "failed")):
             if (element := case.find(tag)) is not None:
                 found[name] = (outcome, element.get("message", "").partition("\n")[0])
+        if name in CONTRADICTIONS and found[name][1].startswith(CONTRADICTIONS[name][0]):
+            found[name] = ("expected failure", CONTRADICTIONS[name][1])
     return found
 
 
@@ -123,10 +134,10 @@ def main() -> int:
             "array-api-tests": commit_of(arguments.checkout),
             "array-api": commit_of(arguments.checkout / "array-api"),
         },
-        "counts": {outcome: counts[outcome] for outcome in ("passed", "failed", "skipped")},
+        "counts": {outcome: counts[outcome] for outcome in OUTCOMES},
         **{
             kind: {name: why for name, (outcome, why) in sorted(results.items()) if outcome == kind}
-            for kind in ("failed", "skipped")
+            for kind in OUTCOMES[1:]
         },
     }
     default = f"array-api-{arguments.device.partition(':')[0]}-seed{arguments.seed}.json"
@@ -134,7 +145,7 @@ def main() -> int:
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     print(f"{record['counts']}, written to {output}")
-    return status
+    return int(counts["failed"] > 0) if status == 1 else status
 
 
 if __name__ == "__main__":
