@@ -18,7 +18,7 @@ class Ours:
     wait = staticmethod(xp_cuda.synchronize)
 
     def release_memory(self):
-        xp_cuda._core.device.backend_for("cuda").free_unused()
+        xp_cuda.get_default_memory_pool().free_all_blocks()
 
 
 class CuPy:

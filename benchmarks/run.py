@@ -8,6 +8,7 @@ import time
 from unittest import mock
 
 import cases
+import graphs
 import libraries
 import numpy as np
 
@@ -130,9 +131,19 @@ def time_programs(contenders):
         )
 
 
+def time_graphs(contenders):
+    print(f"\nMicroseconds per kernel, in a step of {graphs.KERNELS} kernels on 1,000 values:")
+    print_header("library", "graph replay", "from Python")
+    for library in contenders:
+        times = [seconds_per_call(library, run) for run in graphs.replay_and_eager(library)]
+        print_row(library.name, *[f"{t * 1e6 / graphs.KERNELS:.2f}" for t in times])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["operations", "programs"], help="default: both")
+    parser.add_argument(
+        "part", nargs="?", choices=["operations", "programs", "graphs"], help="default: all"
+    )
     parser.add_argument("--match", default="", help="time only the operations that contain this")
     arguments = parser.parse_args()
     os.environ["XP_CUDA_DEVICE"] = "cuda"
@@ -140,10 +151,12 @@ def main():
     contenders = libraries.installed()
     modules = [getattr(library, "module", "xp_cuda") for library in contenders]
     print(gpu.name, *[f"{name} {sys.modules[name].__version__}" for name in modules], sep=", ")
-    if arguments.part != "programs":
+    if arguments.part in (None, "operations"):
         time_operations(contenders, arguments.match)
-    if arguments.part != "operations":
+    if arguments.part in (None, "programs"):
         time_programs(contenders)
+    if arguments.part in (None, "graphs"):
+        time_graphs(contenders)
 
 
 if __name__ == "__main__":

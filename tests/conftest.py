@@ -10,7 +10,7 @@ import warnings
 import pytest
 
 import xp_cuda as xp
-from xp_cuda._core import device
+from xp_cuda._core.pending import materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
 with warnings.catch_warnings(action="ignore"):
@@ -38,17 +38,17 @@ def pytest_collection_modifyitems(config, items):
 def simulator(pytestconfig):
     if shutil.which("g++") is None:
         pytest.skip("without a GPU, kernels are tested by building them with g++")
-    from tests.simulator import open_simulator
+    from tests.simulator import Simulator
 
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        yield open_simulator(monkeypatch, pytestconfig.cache.mkdir("simulator"))
+    return Simulator(pytestconfig.cache.mkdir("simulator"))
 
 
 @pytest.fixture(autouse=True)
 def _device(request, monkeypatch):
-    if not ON_GPU and (
-        request.config.option.simulate or request.node.get_closest_marker("kernels")
-    ):
-        backend = request.getfixturevalue("simulator")
-        monkeypatch.setattr(device, "_default_backend", lambda: backend)
-        monkeypatch.setitem(device.open_backends, backend.name, backend)
+    wanted = request.config.option.simulate or request.node.get_closest_marker("kernels")
+    if wanted and not ON_GPU:
+        request.getfixturevalue("simulator").install(monkeypatch)
+    yield
+    if wanted and not ON_GPU:
+        # While the simulator is there to run them: a later test may launch all pending work.
+        materialize_all()

@@ -37,15 +37,20 @@ from numpy import (
     unsignedinteger,
 )
 
-from xp_cuda import fft, linalg
+from xp_cuda import cuda, fft, linalg
 from xp_cuda._config import show_config
 from xp_cuda._core import indexing as _indexing  # noqa: F401 (ndarray's methods use it)
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
 from xp_cuda._core.transfer import TransferError, TransferWarning, transfer_counts, transfer_policy
 from xp_cuda._core.ufunc import ufunc
+from xp_cuda._custom.array_kernels import ElementwiseKernel, ReductionKernel
+from xp_cuda._custom.fuse import fuse
+from xp_cuda._custom.raw_kernels import RawKernel, RawModule
 from xp_cuda._interop import numpy_dispatch as _numpy_dispatch  # noqa: F401 (likewise)
 from xp_cuda._interop.exchange import from_dlpack
+from xp_cuda._profiling import profile
+from xp_cuda._routines import copying as _copying  # noqa: F401 (likewise)
 from xp_cuda._routines.creation import (
     arange,
     array,
@@ -221,12 +226,17 @@ from xp_cuda._routines.statistical import (
     var,
 )
 from xp_cuda._routines.utility import all, any, diff, ndim, shape, size
+from xp_cuda.cuda._memory import get_default_memory_pool
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
 __all__ = [
     "Device",
+    "ElementwiseKernel",
+    "RawKernel",
+    "RawModule",
+    "ReductionKernel",
     "TransferError",
     "TransferWarning",
     "__array_api_version__",
@@ -290,6 +300,7 @@ __all__ = [
     "cosh",
     "count_nonzero",
     "counters",
+    "cuda",
     "cumprod",
     "cumsum",
     "cumulative_prod",
@@ -322,8 +333,10 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "fuse",
     "generic",
     "get_array_module",
+    "get_default_memory_pool",
     "greater",
     "greater_equal",
     "hypot",
@@ -388,6 +401,7 @@ __all__ = [
     "pow",
     "power",
     "prod",
+    "profile",
     "promote_types",
     "ravel",
     "real",

@@ -58,4 +58,6 @@ def test_processes_share_the_cache(directory):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
 def test_the_linear_algebra_kernels_compile(dtype):
-    assert b"xp_determinants" in compiler.compile_cubin(linalg_source(np.dtype(dtype)), "sm_75")
+    assert (
+        b"xp_determinants" in compiler.compile_program(linalg_source(np.dtype(dtype)), "sm_75")[0]
+    )

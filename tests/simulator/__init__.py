@@ -12,19 +12,22 @@ import re
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 from cuda.bindings import driver as real_driver
 
-from xp_cuda._backends.cuda import compiler, memory, runtime
+from xp_cuda._backends.cuda import compiler, memory, queues, runtime
 from xp_cuda._backends.cuda.backend import CudaBackend
 from xp_cuda._backends.host.backend import HostBackend
+from xp_cuda._core import device
 
 _PRELUDE = Path(__file__).with_name("threads.h")
 # Misaligned accesses trap, as they do on a GPU.
 _COMPILE = ["g++", "-std=c++20", "-w", "-fPIC", "-ffp-contract=off", "-U_FORTIFY_SOURCE"]
 _COMPILE += ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
 _OK = (0,)
+_GPU = SimpleNamespace(ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, architecture="sm_90")
 
 
 class _Driver:
@@ -37,7 +40,7 @@ class _Driver:
     def __getattr__(self, name):
         return (
             (lambda *args: (0, 0))
-            if name.startswith(("cuCtx", "cuDevice", "cuMemPool", "cuStream"))
+            if name.startswith(("cuCtx", "cuDevice", "cuEvent", "cuMemPool", "cuStream"))
             else getattr(real_driver, name)
         )
 
@@ -56,14 +59,20 @@ class _Driver:
         del self._blocks[address]
         return _OK
 
-    def cuMemcpyHtoD(self, target, source, nbytes, stream=None):
-        ctypes.memmove(target, source, nbytes)
+    def cuMemsetD8Async(self, address, value, nbytes, stream):
+        ctypes.memset(address, value, nbytes)
         return _OK
 
-    cuMemcpyHtoDAsync = cuMemcpyHtoD
+    def cuMemGetInfo(self):
+        return 0, 0, 0
 
-    def cuMemcpyDtoH(self, host, source, nbytes):
-        return self.cuMemcpyHtoD(np.asarray(host).ctypes.data, source, nbytes)
+    def cuMemcpyHtoDAsync(self, target, host, nbytes, stream):
+        ctypes.memmove(target, bytes(host), nbytes)
+        return _OK
+
+    def cuMemcpyDtoHAsync(self, host, source, nbytes, stream):
+        ctypes.memmove(np.asarray(host).ctypes.data, source, nbytes)
+        return _OK
 
     def cuModuleLoadData(self, path):
         return 0, ctypes.CDLL(path)
@@ -95,7 +104,7 @@ class _Compiler:
     def cached_cubin(self, source, architecture):
         library = self._directory / f"{hashlib.sha256(source.encode()).hexdigest()}.so"
         if not library.exists():
-            compiler.compile_cubin(source, architecture)  # NVRTC must accept it too
+            compiler.compile_program(source, architecture)  # NVRTC must accept it too
             entries = "".join(
                 f"\nENTRY({name})" for name in re.findall(r"\b(xp_\w+)\(const", source)
             )
@@ -115,14 +124,20 @@ class SimulatedBackend(CudaBackend):
         (HostBackend if out[2].dtype.kind in "fc" else CudaBackend).matmul(self, a, b, out)
 
 
-def open_simulator(monkeypatch, build_directory):
-    """Return a backend named cuda:0. Two multiprocessors make small arrays fill it."""
-    driver = _Driver()
-    monkeypatch.setattr(memory, "cu", driver)
-    monkeypatch.setattr(runtime, "cu", driver)
-    monkeypatch.setattr(runtime, "compiler", _Compiler(build_directory))
-    gpu = SimpleNamespace(
-        ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, architecture="sm_90"
-    )
-    monkeypatch.setattr(runtime, "Gpu", lambda ordinal: gpu)
-    return SimulatedBackend(0)
+class Simulator:
+    """A device named cuda:0. With two multiprocessors, small arrays fill it."""
+
+    def __init__(self, build_directory):
+        self._driver, self._compiler = _Driver(), _Compiler(build_directory)
+        self._backend = None
+
+    def install(self, monkeypatch):
+        """Make it the default device, until `monkeypatch` is undone."""
+        for module in (memory, queues, runtime):
+            monkeypatch.setattr(module, "cu", self._driver)
+        monkeypatch.setattr(runtime, "compiler", self._compiler)
+        if self._backend is None:
+            with mock.patch.object(runtime, "Gpu", lambda ordinal: _GPU):
+                self._backend = SimulatedBackend(0)
+        monkeypatch.setattr(device, "_default_backend", lambda: self._backend)
+        monkeypatch.setitem(device.open_backends, "cuda:0", self._backend)

@@ -7,6 +7,7 @@
 #include <ucontext.h>
 
 #define __global__
+#define __device__
 #define __shared__ static
 #define __forceinline__ inline
 #define __noinline__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable, Iterator
@@ -245,11 +246,26 @@ class ndarray:
     def __format__(self, spec: str, /) -> str:
         return object.__format__(self, spec) if self.shape else format(self.get(), spec)
 
-    def get(self) -> np.ndarray:
-        """Return a copy as a NumPy array."""
-        return download(self._view)
+    def get(
+        self, stream: Any = None, *, out: Any = None, blocking: bool | None = None
+    ) -> np.ndarray:
+        """Return a copy as a NumPy array, or fill `out`.
 
-    to_numpy = get
+        With a `stream` and a pinned `out`, and unless `blocking`, return without waiting.
+        """
+        if stream is None and out is None:
+            return download(self._view)
+        return xp._routines.copying.get_into(self, stream, out, blocking)
+
+    def set(self, arr: np.ndarray, stream: Any = None) -> None:
+        """Copy in a NumPy array of the same shape and dtype.
+
+        With a `stream`, a pinned array is read after the return: do not change it until then.
+        """
+        xp._routines.copying.set_from(self, arr, stream)
+
+    def to_numpy(self) -> np.ndarray:
+        return download(self._view)
 
     def tolist(self) -> Any:
         return self.get().tolist()
@@ -266,11 +282,12 @@ class ndarray:
             return self.get().item()
         return (self if isinstance(index, tuple) else self.ravel())[index].item()
 
-    def to_device(self, device: str | Device, /, *, stream: None = None) -> ndarray:
+    def to_device(self, device: str | Device, /, *, stream: Any = None) -> ndarray:
         """Return this array on `device`, copying it only if it is elsewhere."""
-        if stream is not None:
-            raise ValueError("to_device does not support a stream")
-        return xp.asarray(self, device=device)
+        if stream is not None and not isinstance(stream, xp.cuda.Stream):
+            raise TypeError(f"stream must be an xp_cuda.cuda.Stream, not {type(stream).__name__}")
+        with stream or contextlib.nullcontext():
+            return xp.asarray(self, device=device)
 
     def astype(
         self,

@@ -1,6 +1,6 @@
 """The primitives that a device provides. Every public function is written over these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -10,14 +10,11 @@ from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Layout, Shape
 
 
-class DeviceUnavailableError(RuntimeError):
-    """This machine has no such GPU, or no driver for one."""
-
-
 class Memory(Protocol):
     """A block of device memory, freed when the last reference to it goes."""
 
     ptr: int
+    fixed: bool  # a graph has recorded the address
     shared: bool  # another library may have work in flight on it, which must end before it is freed
 
 
@@ -83,8 +80,22 @@ class Reduction(NamedTuple):
     axes: Shape
 
 
+class Observer(Protocol):
+    """Is told what a device does."""
+
+    def kernel(self, name: str, seconds: Callable[[], float]) -> None:
+        """Note a launch. Calling `seconds` waits for it to end."""
+
+    def count(self, **amounts: int) -> None:
+        """Note compiles, waits, transfers and transferred_bytes."""
+
+
 class Backend(Protocol):
-    """One device. Callers hold `storage.LOCK`, and never pass a primitive an empty region."""
+    """One device. Callers never pass a primitive an empty region.
+
+    They hold `storage.LOCK`, except perhaps for a call that waits. Primitives that take an
+    Expression order their own accesses among streams; for the others, the caller calls `order`.
+    """
 
     name: str
     capacity: int
@@ -92,20 +103,33 @@ class Backend(Protocol):
     sweep_above: int  # kept by the core: see `pending.release_inputs`
     kernel_count: int
     compile_count: int
+    observer: Observer | None
+    exiting: bool
+
+    @property
+    def capturing(self) -> bool:
+        """Whether launches are being recorded in a graph."""
 
     def activate(self) -> None:
         """Make this the calling thread's device, for the sake of another library's calls."""
 
-    def allocate(self, nbytes: int) -> Memory: ...
+    def allocate(self, nbytes: int, layout: Layout | None = None) -> Memory:
+        """`layout` is for the error message, should there be no room."""
 
     def adopt(self, ptr: int, owner: object) -> Memory:
         """Wrap memory that stays valid for as long as `owner` lives."""
 
-    def upload(self, host: np.ndarray, memory: Memory) -> None:
-        """Copy a C-contiguous host array to the start of `memory`."""
+    def order(self, reads: Iterable[Memory], writes: Iterable[Memory]) -> None:
+        """Make the current stream wait for conflicting work on others, before these accesses."""
 
-    def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
-        """Fill a C-contiguous host array, once the work launched so far has finished."""
+    def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
+        """Copy a C-contiguous host array. Without `wait`, it may be read after the return."""
+
+    def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
+        """Fill a C-contiguous host array. Without `wait`, perhaps after the return."""
+
+    def stream_number(self) -> int:
+        """Return the current stream, as DLPack and the CUDA array interface number it."""
 
     def synchronize(self) -> None: ...
 

@@ -1,23 +1,45 @@
 """Device names, the default device, and the backend behind each."""
 
+import atexit
 import importlib
 import os
 import re
+import threading
 import warnings
 from functools import cache
 from types import ModuleType
+from typing import Any, Self
 
-from xp_cuda._core.backend import Backend, DeviceUnavailableError
+from xp_cuda._core.backend import Backend
+from xp_cuda._core.errors import DeviceUnavailableError
+from xp_cuda._core.pending import materialize_all
 from xp_cuda._core.storage import LOCK
 
 
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.backend: Backend | None = None
+        self.outer: list[Backend | None] = []  # those that `with` blocks will restore
+
+
+_thread = _ThreadState()
+
+
 class Device:
-    """Where an array lives: `cpu` or `cuda:N`. Equal to its name, and to devices of that name."""
+    """Where an array lives: `cpu` or `cuda:N`. Equal to its name, and to devices of that name.
+
+    `Device(0)` is `cuda:0`, and `Device()` the current one. `with device:` or `device.use()` makes
+    it the one on which this thread creates arrays.
+    """
 
     __module__ = "xp_cuda"
     __slots__ = ("_name",)
 
-    def __init__(self, name: "str | Device") -> None:
+    def __init__(self, name: "int | str | Device | None" = None) -> None:
+        if name is None:
+            name = backend_for(None).name
+        elif isinstance(name, int):
+            name = f"cuda:{name}"
         match = re.fullmatch(r"cpu|cuda(?::(\d+))?", str(name))
         if match is None:
             raise ValueError(f"unknown device {name!r}: expected 'cpu', 'cuda' or 'cuda:N'")
@@ -32,6 +54,37 @@ class Device:
     def id(self) -> int:
         """The GPU's ordinal; 0 for the CPU."""
         return int(self._name.partition(":")[2] or 0)
+
+    @property
+    def mem_info(self) -> tuple[int, int]:
+        """The GPU's free and total bytes."""
+        free, total = require_gpu(backend_for(self), "mem_info").device_memory()
+        return free, total
+
+    @property
+    def compute_capability(self) -> str:
+        """For example "90"."""
+        gpu = require_gpu(backend_for(self), "compute_capability").gpu
+        return str(gpu.architecture).removeprefix("sm_")
+
+    def use(self) -> Self:
+        _thread.backend = backend_for(self)
+        return self
+
+    def __enter__(self) -> Self:
+        previous = _thread.backend
+        self.use()
+        _thread.outer.append(previous)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _thread.backend = _thread.outer.pop()
+
+    def synchronize(self) -> None:
+        """Launch all pending work, and wait for all of this device's streams."""
+        with LOCK:
+            materialize_all()
+            backend_for(self).synchronize()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Device | str) and self._name == str(other)
@@ -58,9 +111,9 @@ def backend_package(kind: str) -> ModuleType:
     return importlib.import_module(f"xp_cuda._backends.{'host' if kind == 'cpu' else kind}")
 
 
-def backend_for(device: str | Device | None) -> Backend:
+def backend_for(device: int | str | Device | None) -> Backend:
     if device is None:
-        return _default_backend()
+        return _thread.backend or _default_backend()
     device = Device(device)
     with LOCK:
         if str(device) not in open_backends:
@@ -88,6 +141,31 @@ def _default_backend() -> Backend:
         return backend_for("cpu")
 
 
+def require_gpu(backend: Backend, feature: str) -> Any:
+    """Return a GPU's backend, which has more to it than the Protocol."""
+    if backend.name == "cpu":
+        raise DeviceUnavailableError(f"{feature} needs a GPU, but the device is cpu")
+    return backend
+
+
+def device_count() -> int:
+    """Return the number of GPUs."""
+    return int(backend_package("cuda").device_count())
+
+
+def is_available() -> bool:
+    """Tell whether there is a GPU."""
+    return device_count() > 0
+
+
 def available_devices() -> tuple[Device, ...]:
-    gpus = backend_package("cuda").device_count()
-    return (*[Device(f"cuda:{ordinal}") for ordinal in range(gpus)], Device("cpu"))
+    return (*map(Device, range(device_count())), Device("cpu"))
+
+
+@atexit.register
+def _prepare_for_exit() -> None:
+    """Let daemon threads finish the call they are in, and start no other that is unsafe to cut."""
+    for backend in list(open_backends.values()):
+        backend.exiting = True
+    if LOCK.acquire(timeout=10):
+        LOCK.release()

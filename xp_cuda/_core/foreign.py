@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.device import backend_for
+from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.layout import Role, Shape, layout_of, packed_strides
 from xp_cuda._core.storage import View, holding
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
-LEGACY_DEFAULT_STREAM = 1  # the stream that we launch on, as both protocols number it
 
 
 def is_foreign_gpu_array(value: Any) -> bool:
@@ -30,13 +29,14 @@ def view_of_foreign(value: Any) -> View:
     if hasattr(value, "__dlpack__"):
         backend = backend_for(f"cuda:{value.__dlpack_device__()[1]}")
         backend.activate()
-        shared = StridedMemoryView.from_dlpack(value, LEGACY_DEFAULT_STREAM)
+        shared = StridedMemoryView.from_dlpack(value, backend.stream_number())
     else:
-        backend_for("cuda").activate()
+        backend = backend_for(None if Device().type == "cuda" else "cuda")
+        backend.activate()
         # cuda.core reads only version 3, which just adds an optional stream to the earlier ones.
         interface = {**value.__cuda_array_interface__, "version": 3}
         current = SimpleNamespace(__cuda_array_interface__=interface, owner=value)
-        shared = StridedMemoryView.from_cuda_array_interface(current, LEGACY_DEFAULT_STREAM)
+        shared = StridedMemoryView.from_cuda_array_interface(current, backend.stream_number())
         backend = backend_for(f"cuda:{shared.device_id}")
     itemsize = as_dtype(shared.dtype).itemsize
     shape = tuple(shared.shape)
@@ -44,19 +44,19 @@ def view_of_foreign(value: Any) -> View:
         strides = packed_strides(shape, itemsize)
     else:
         strides = tuple([step * itemsize for step in shared.strides])
-    return _adopted(backend, shared, shared.ptr, shape, strides, shared.dtype, shared.readonly)
+    return adopted(backend, shared, shared.ptr, shape, strides, shared.dtype, shared.readonly)
 
 
 def view_of_host(host: np.ndarray) -> View:
     """Share a NumPy array's memory, on the cpu device."""
     readonly = not host.flags.writeable
     address = host.__array_interface__["data"][0]
-    return _adopted(
+    return adopted(
         backend_for("cpu"), host, address, host.shape, host.strides, host.dtype, readonly
     )
 
 
-def _adopted(
+def adopted(
     backend: Backend,
     owner: object,
     address: int,

@@ -98,7 +98,11 @@ class Fusion:
         """Make the kernel fill a pending storage. `commit` completes the change."""
         if storage not in self._kept:
             layout = storage.layout
-            region = self._kept[storage] = (storage.backend.allocate(layout.nbytes), 0, layout)
+            region = self._kept[storage] = (
+                storage.backend.allocate(layout.nbytes, layout),
+                0,
+                layout,
+            )
             self.write(position, region)
 
     def commit(self) -> None:

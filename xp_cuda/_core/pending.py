@@ -174,7 +174,7 @@ def _outermost_pending() -> list[Storage]:
 
 def materialize_all() -> None:
     with LOCK:
-        while outermost := _outermost_pending():
+        while pending_storages and (outermost := _outermost_pending()):
             materialize_together(outermost)
             del outermost
 
@@ -196,7 +196,7 @@ def release_inputs(backend: Backend) -> None:
                 materialize(storage)
     used = backend.bytes_in_use
     headroom = min(used, (backend.capacity - used) // 4)
-    backend.sweep_above = used + max(headroom, _MIN_SWEEP_INTERVAL)
+    backend.sweep_above = used + max(headroom, min(_MIN_SWEEP_INTERVAL, backend.capacity // 16))
 
 
 def read(view: View) -> Region:

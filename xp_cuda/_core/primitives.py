@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Reduction, op_of
+from xp_cuda._core.backend import Backend, Reduction, Region, op_of
 from xp_cuda._core.convert import backend_among, copy_op, deferred
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.fusion import Fusion
@@ -109,7 +109,7 @@ def reduce(array: ndarray, reduction: Reduction, layout: Layout, divisor: float 
     view = array._view
     backend = view[0].backend
     with LOCK:
-        memory = backend.allocate(layout.nbytes)
+        memory = backend.allocate(layout.nbytes, layout)
         fusion = fuse([view])
         backend.reduce(fusion, reduction, (memory, 0, layout), divisor)
         fusion.commit()
@@ -140,14 +140,20 @@ def run(primitive: str, *arrays: ndarray, **options: Any) -> None:
     """Call a backend primitive on stored arrays. Any that it writes must be new."""
     backend = same_backend(arrays)
     with LOCK:
-        getattr(backend, primitive)(*[read(array._view) for array in arrays], **options)
+        getattr(backend, primitive)(*_ordered(backend, arrays), **options)
 
 
 def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] = ()) -> None:
     """Call `Backend.factorize`. All of the arrays must be new."""
     backend = same_backend(inputs)
     with LOCK:
-        backend.factorize(name, [read(x._view) for x in inputs], [read(x._view) for x in outputs])
+        backend.factorize(name, _ordered(backend, inputs), _ordered(backend, outputs))
+
+
+def _ordered(backend: Backend, arrays: Sequence[ndarray]) -> list[Region]:
+    regions = [read(array._view) for array in arrays]
+    backend.order([region[0] for region in regions], ())
+    return regions
 
 
 def same_backend(arrays: Sequence[ndarray]) -> Backend:

@@ -70,7 +70,7 @@ def allocate(backend: Backend, layout: Layout) -> View:
     """Return a view of new, uninitialised memory."""
     storage = Storage(backend, layout)
     with LOCK:
-        storage.memory = backend.allocate(layout.nbytes)
+        storage.memory = backend.allocate(layout.nbytes, layout)
     return storage, 0, layout
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from xp_cuda._core.backend import Backend, op_of
+from xp_cuda._core.call_site import call_site
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Role, Shape, packed
 from xp_cuda._core.pending import defer, read
@@ -19,7 +19,6 @@ from xp_cuda._core.storage import LOCK, View, allocate
 
 _POLICIES = ("allow", "warn", "raise")
 _WARN_FROM_BYTES = 1 << 20
-_LIBRARIES = ("xp_cuda", "numpy")
 
 _policy: ContextVar[str | None] = ContextVar("xp_cuda_transfer_policy", default=None)
 _counts: Counter[str] = Counter()
@@ -63,14 +62,16 @@ def download(view: View) -> np.ndarray:
             layout = packed(layout.shape, dtype)
             view = (defer(backend, op_of("copy", (dtype,), dtype), [view], layout), 0, layout)
         memory, offset, _ = read(view)
-        if layout.c_contiguous:
-            host = np.empty(layout.shape, dtype)
-            backend.download(memory, offset, host)
-            return host
-        slowest_first = np.argsort(layout.strides)[::-1]
-        host = np.empty([layout.shape[axis] for axis in slowest_first], dtype)
+        backend.order([memory], ())
+    # The wait is outside the lock, so that other threads can go on launching.
+    if layout.c_contiguous:
+        host = np.empty(layout.shape, dtype)
         backend.download(memory, offset, host)
-        return host.transpose(np.argsort(slowest_first))
+        return host
+    slowest_first = np.argsort(layout.strides)[::-1]
+    host = np.empty([layout.shape[axis] for axis in slowest_first], dtype)
+    backend.download(memory, offset, host)
+    return host.transpose(np.argsort(slowest_first))
 
 
 def _is_stored_as(view: View, dtype: DType) -> bool:
@@ -100,10 +101,7 @@ def transfer_counts() -> dict[str, int]:
 
 def note_implicit_download(nbytes: int, cause: str) -> None:
     """Count an implicit download against the calling line, and apply the policy."""
-    frame, depth = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
-        frame, depth = frame.f_back, depth + 1
-    site = f"{frame.f_code.co_filename}:{frame.f_lineno}"
+    site, depth = call_site()
     from_environment = os.environ.get("XP_CUDA_TRANSFERS")
     chosen = _policy.get() or (from_environment and _checked(from_environment, "XP_CUDA_TRANSFERS"))
     message = (

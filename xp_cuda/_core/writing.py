@@ -29,7 +29,7 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
         if whole and _overwrite_elsewhere(destination, op, args):
             return
         region = write(destination)
-        args = [_detached(arg) if _conflicts(arg, destination) else arg for arg in args]
+        args = clear_of(destination, args)
         fusion = Fusion(layout.shape)
         fusion.write(fusion.add_op(op, args), region)
         target.backend.map(fusion)
@@ -42,6 +42,8 @@ def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> boo
     Its readers keep the old memory and stay pending, so `a += b * a` is a single kernel.
     """
     target, offset, layout = destination
+    if target.op is None and (target.memory.fixed or target.backend.capturing):
+        return False  # a graph will go on using this address
     if target.readers:
         if target.op is not None:
             materialize(target)
@@ -53,7 +55,7 @@ def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> boo
     backend = target.backend
     # Keeping the target's own expression would be a wasted store.
     fusion = Fusion(layout.shape, Fusion.NEVER if target.op else Fusion.WHEN_RECOMPUTED)
-    memory = backend.allocate(layout.nbytes)
+    memory = backend.allocate(layout.nbytes, layout)
     fusion.write(fusion.add_op(op, args), (memory, offset, layout))
     backend.map(fusion)
     fusion.commit()
@@ -116,6 +118,13 @@ def _conflicts(argument: Argument, destination: View) -> bool:
     )
 
 
+def clear_of(destination: View, args: list[Argument], anywhere: bool = False) -> list[Argument]:
+    """Replace by copies the arguments that a write could spoil: of each element in turn, or of
+    any element at any time."""
+    spoils = may_overlap if anywhere else _conflicts
+    return [_detached(a) if type(a) is tuple and spoils(a, destination) else a for a in args]
+
+
 def _detached(view: View) -> View:
     """Return a copy of a view in memory of its own."""
     dtype = view[2].dtype
@@ -135,10 +144,7 @@ def scatter(table: View, op: Op, args: list[Argument], space: Layout) -> None:
         if not space.size:
             return
         write(table)
-        args = [
-            _detached(arg) if type(arg) is tuple and may_overlap(arg, table) else arg
-            for arg in args
-        ]
+        args = clear_of(table, args, anywhere=True)
         fusion = Fusion(space.shape, Fusion.NEVER)
         fusion.add_op(op, [(table[0], table[1], table[2].with_role(Role.TABLE)), *args])
         backend.map(fusion)
@@ -150,5 +156,6 @@ def expose(view: View) -> int:
     with LOCK:
         read(view)
         _flush(list(storage.readers))
+        storage.backend.order((), [storage.memory])
         storage.exposed = storage.memory.shared = True
         return storage.memory.ptr + view[1]

@@ -10,7 +10,6 @@ from xp_cuda._core.foreign import (
     DLPACK_CPU,
     DLPACK_CUDA,
     DLPACK_MANAGED,
-    LEGACY_DEFAULT_STREAM,
     view_of_foreign,
     view_of_host,
 )
@@ -19,6 +18,8 @@ from xp_cuda._core.primitives import backend_of
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.writing import expose
 from xp_cuda._routines.creation import asarray
+
+_LEGACY_DEFAULT_STREAM = 1
 
 
 def dlpack_device(array: ndarray) -> tuple[int, int]:
@@ -43,7 +44,11 @@ def cuda_array_interface(array: ndarray) -> dict[str, Any]:
     if array.device == "cpu":
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     interface = _interface(array)
-    return {**interface, "descr": [("", interface["typestr"])], "stream": LEGACY_DEFAULT_STREAM}
+    return {
+        **interface,
+        "descr": [("", interface["typestr"])],
+        "stream": backend_of(array).stream_number(),
+    }
 
 
 class _Exported:
@@ -95,8 +100,8 @@ def _gpu_capsule(array: ndarray, stream: int | None, max_version: tuple[int, int
     exported = _Exported(array, "__cuda_array_interface__", _interface(array))
     with LOCK:
         backend.activate()
-        if stream not in (None, -1, LEGACY_DEFAULT_STREAM):
-            backend.signal(stream)
+        if stream != -1:
+            backend.signal(stream or _LEGACY_DEFAULT_STREAM)
         view = StridedMemoryView.from_cuda_array_interface(exported, -1)
     return view.__dlpack__(max_version=max_version)
 

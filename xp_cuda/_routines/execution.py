@@ -36,7 +36,7 @@ def evaluate(*arrays: Any) -> None:
 
 def synchronize() -> None:
     """Launch all pending work, and wait until every device has finished."""
-    with LOCK:
+    with LOCK:  # a wait for a whole device would spoil another thread's capture
         materialize_all()
         for backend in open_backends.values():
             backend.synchronize()

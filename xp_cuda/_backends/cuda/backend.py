@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from xp_cuda._backends.cuda.events import Event
+from xp_cuda._backends.cuda.graphs import Recording
 from xp_cuda._backends.cuda.matmul import integer_matmul
+from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Plan, Planner
+from xp_cuda._backends.cuda.raw import Module
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.sort import sort_rows
-from xp_cuda._core.backend import Expression, Memory, Reduction, Region, Step
+from xp_cuda._core.backend import Expression, Memory, Reduction, Region, Step, address_of
 from xp_cuda._core.dtypes import INT64, DType, accumulator_dtype
-from xp_cuda._core.layout import PLAN_CACHE_SIZE, packed
+from xp_cuda._core.layout import PLAN_CACHE_SIZE, Role, packed
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.blas import Blas
@@ -37,15 +41,15 @@ class CudaBackend(Runtime):
     def __init__(self, ordinal: int) -> None:
         super().__init__(ordinal)
         self.name = f"cuda:{ordinal}"
-        self.capacity = self.gpu.memory
         self.sweep_above = 0
         self._plans: dict[tuple[Any, ...], Plan] = {}
-        self._tickets = self.uploaded(np.zeros(MAX_SPLIT_TILES, np.uint32))
 
     def _planned(
         self, expression: Expression, planner: Callable[..., Plan], *details: Any
     ) -> tuple[Plan, list[int]]:
         """Return `planner(..., *details)`, from the cache, and the addresses of the operands."""
+        if self.ordering:
+            self._order_operands(expression)
         key = [planner, details, expression.shape, expression.results, *expression.steps]
         addresses = []
         for memory, offset, _ in expression.inputs:
@@ -63,6 +67,14 @@ class CudaBackend(Runtime):
                 self._plans.clear()
             plan = self._plans[tuple(key)] = planner(Planner(self, expression), *details)
         return plan, addresses
+
+    def _order_operands(self, expression: Expression) -> None:
+        writes = [memory for memory, _, _ in expression.outputs]
+        if not (writes or expression.results):  # a scatter
+            writes = [
+                memory for memory, _, layout in expression.inputs if layout.role is Role.TABLE
+            ]
+        self.order([memory for memory, _, _ in expression.inputs], writes)
 
     def _run(self, plan: Plan, leading: Sequence[float], scalars: Sequence[Any]) -> None:
         if plan.has_complex:
@@ -85,21 +97,25 @@ class CudaBackend(Runtime):
         plan, addresses = self._planned(expression, Planner.reduce, reduction, out[2])
         if reduction.name.startswith("arg"):
             addresses.insert(len(expression.inputs), 0)  # positions count from zero
-        partials = self._tickets
+        shared = [0, 0]
         if plan.splits > 1:
             partials = self.allocate(plan.splits * plan.totals[1] * STATE_BYTES)
-        leading = [*addresses, out[0].ptr + out[1], partials.ptr, self._tickets.ptr, divisor]
+            shared = [partials.ptr, self.scratch("tickets", 4 * MAX_SPLIT_TILES)]
+        leading = [*addresses, address_of(out), *shared, divisor]
         self._run(plan, leading, expression.scalars)
 
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
-        target = out[0].ptr + out[1]
+        target = address_of(out)
         plan, addresses = self._planned(expression, Planner.scan, reduction, out[2], target & 15)
-        totals = self._tickets
+        totals = None
         if plan.totals[0] > 1:
             totals = self._running_totals(plan, addresses, expression, reduction)
-        self._run(plan, [*addresses, target, totals.ptr, 0, 1.0], expression.scalars)
+        self._run(
+            plan, [*addresses, target, totals.ptr if totals else 0, 0, 1.0], expression.scalars
+        )
 
     def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+        self.refuse_capture("A result whose size depends on the data")
         plan, addresses = self._planned(expression, Planner.compact, dtype)
         totals = self._running_totals(plan, addresses, expression, Reduction("add", INT64, (0,)))
         count = np.empty((), INT64)
@@ -136,9 +152,24 @@ class CudaBackend(Runtime):
         self._transforms.run(source, out, rank, inverse)
 
     def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
-        self.activate()
-        self.kernel_count += 1
-        self._solver.run(name, [*inputs, *outputs])
+        self.refuse_capture("A factorisation")
+        solver = self._solver
+        with self.launching(f"cuSOLVER {name}") as stream:
+            solver.run(name, [*inputs, *outputs], stream)
+
+    # What `xp_cuda.cuda` and the raw kernels are built on.
+
+    def new_event(self, block: bool, timed: bool) -> Event:
+        return Event(self, block, timed)
+
+    def new_recording(self) -> Recording:
+        return Recording(self)
+
+    def pinned_bytes(self, nbytes: int) -> PinnedBytes:
+        return PinnedBytes(self, nbytes)
+
+    def raw_module(self, code: str | bytes, options: Sequence[str], names: Sequence[str]) -> Module:
+        return Module(self, code, options, names)
 
     # Each library is loaded when it is first needed.
 

@@ -10,6 +10,7 @@ from xp_cuda._core.dtypes import FLOAT32, DType
 
 # cudaDataType, by NumPy's character code.
 DATA_TYPES = {"f": 0, "d": 1, "e": 2, "F": 4, "D": 5}
+_WORKSPACE_BYTES = 32 << 20
 
 
 class Blas:
@@ -20,8 +21,17 @@ class Blas:
             self.handle = cublas.create()
         # TF32 stays off, and float16 products are summed in float32 throughout.
         cublas.set_math_mode(self.handle, cublas.Math.DISALLOW_REDUCED_PRECISION_REDUCTION)
+        self._target = (-1, 0)
         self._one_and_zero = {code: np.array([1, 0], _scale_dtype(code)) for code in DATA_TYPES}
         self._one_at = {code: pair.ctypes.data for code, pair in self._one_and_zero.items()}
+
+    def follow(self, stream: int) -> None:
+        """Send calls to a stream. Without a workspace for each, results could vary by a bit."""
+        target = stream, self._runtime.scratch("cuBLAS", _WORKSPACE_BYTES)
+        if target != self._target:
+            cublas.set_stream(self.handle, stream)
+            cublas.set_workspace(self.handle, target[1], _WORKSPACE_BYTES)
+            self._target = target
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         code = out[2].dtype.char
@@ -33,15 +43,15 @@ class Blas:
         # cuBLAS is column-major, so it is asked for out.T = b.T @ a.T.
         op_a, lead_a, step_a = _as_transposed(a)
         op_b, lead_b, step_b = _as_transposed(b)
-        self._runtime.activate()
-        self._runtime.kernel_count += 1
-        cublas.gemm_strided_batched_ex_64(
-            *(self.handle, op_b, op_a, n, m, a[2].shape[2], one),
-            *(address_of(b), data_type, lead_b, step_b),
-            *(address_of(a), data_type, lead_a, step_a),
-            *(zero, address_of(out), data_type, n, m * n),
-            *(batch, compute, cublas.GemmAlgo.DEFAULT),
-        )
+        with self._runtime.launching("cuBLAS gemm") as stream:
+            self.follow(stream)
+            cublas.gemm_strided_batched_ex_64(
+                *(self.handle, op_b, op_a, n, m, a[2].shape[2], one),
+                *(address_of(b), data_type, lead_b, step_b),
+                *(address_of(a), data_type, lead_a, step_a),
+                *(zero, address_of(out), data_type, n, m * n),
+                *(batch, compute, cublas.GemmAlgo.DEFAULT),
+            )
 
 
 def _scale_dtype(code: str) -> DType:

@@ -56,10 +56,10 @@ def _cast(value: str, source: str, *targets: str) -> str:
 
 
 def kernel_source(form: Form) -> str:
-    return _Writer(form).source()
+    return Writer(form).source()
 
 
-class _Writer:
+class Writer:
     def __init__(self, form: Form) -> None:
         self._form = form
         self._types: list[str] = []  # of each step
@@ -159,6 +159,12 @@ class _Writer:
         self._keep("second", *((f"v{rest[0]}", self._types[rest[0]]) if rest else ("0", "i32")))
         return [
             f"typedef {consumer.reducer}<{element}> Reducer;",
+            "#define FINISH(state) Reducer::finish(state, a.divisor)",
+            *self._target(consumer),
+        ]
+
+    def _target(self, consumer: Consumer) -> list[str]:
+        return [
             f"typedef {c_type(consumer.target)} Target;",
             f"constexpr bool COMPACT = {consumer.compact:d};",
             "INLINE sindex target_offset(const Geometry& g, const Point& p) {",
@@ -167,6 +173,9 @@ class _Writer:
         ]
 
     def _headers(self) -> str:
+        return headers(*self._header_names())
+
+    def _header_names(self) -> list[str]:
         form = self._form
         ops = [step[0] for step in form.steps if type(step) is tuple]
         dtypes = [dtype for op in ops for dtype in op.inputs]
@@ -176,7 +185,7 @@ class _Writer:
         if any(dtype.kind == "c" for dtype in dtypes):
             names.append("complex")
         optional = optional_ops()
-        return headers(*names, *[optional[op.name] for op in ops if op.name in optional])
+        return [*names, *[optional[op.name] for op in ops if op.name in optional]]
 
     def source(self) -> str:
         walks, consumer = self._form.walks, self._form.consumer

@@ -4,11 +4,13 @@ import contextlib
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from importlib import resources
 from typing import Any
 
 from xp_cuda._backends.cuda.driver import loading
+from xp_cuda._core.errors import CompileException
 
 _INCLUDE = re.compile(r'^#include "([\w/]+)\.cuh"$', re.MULTILINE)
 _DEFINITION = re.compile(r"^[^\s/][^{\n]* op_(\w+)\(", re.MULTILINE)
@@ -16,12 +18,7 @@ _CACHE_LIMIT = 1 << 30
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 # Without contraction or flushing, a fused kernel rounds exactly as separate ones do.
-_OPTIONS: dict[str, Any] = {
-    "std": "c++17",
-    "fma": False,
-    "ftz": False,
-    "device_as_default_execution_space": True,
-}
+_OPTIONS = ("--std=c++17", "--fmad=false", "--ftz=false", "--device-as-default-execution-space")
 
 
 @cache
@@ -59,12 +56,33 @@ def nvrtc_version() -> tuple[int, int]:
     return major, minor
 
 
-def compile_cubin(source: str, architecture: str) -> bytes:
-    """Compile to machine code, which unlike PTX loads on a driver older than NVRTC."""
-    from cuda.core import Program, ProgramOptions
+def compile_program(
+    source: str, architecture: str, options: Sequence[str] = _OPTIONS, names: Sequence[str] = ()
+) -> tuple[bytes, dict[str, bytes]]:
+    """Return machine code, and the symbol of each C++ name.
 
-    program = Program(source, "c++", ProgramOptions(arch=architecture, **_OPTIONS))
-    return bytes(program.compile("cubin").code)
+    Unlike PTX, machine code loads on a driver that is older than NVRTC.
+    """
+    from cuda.bindings import nvrtc
+
+    program = nvrtc.nvrtcCreateProgram(source.encode(), b"source", 0, [], [])[1]
+
+    def fetched(size_of: Any, get: Any) -> bytes:
+        buffer = bytearray(size_of(program)[1])
+        get(program, buffer)
+        return bytes(buffer)
+
+    try:
+        for name in names:
+            nvrtc.nvrtcAddNameExpression(program, name.encode())
+        flags = [option.encode() for option in (f"--gpu-architecture={architecture}", *options)]
+        if nvrtc.nvrtcCompileProgram(program, len(flags), flags)[0]:
+            log = fetched(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)
+            raise CompileException(log.rstrip(b"\0").decode(errors="replace"), {"source": source})
+        lowered = {name: nvrtc.nvrtcGetLoweredName(program, name.encode())[1] for name in names}
+        return fetched(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN), lowered
+    finally:
+        nvrtc.nvrtcDestroyProgram(program)
 
 
 def cache_directory() -> str:
@@ -80,19 +98,21 @@ def _disk_cache(directory: str) -> Any:
     return FileStreamProgramCache(directory, max_size_bytes=_CACHE_LIMIT)
 
 
-def cached_cubin(source: str, architecture: str) -> tuple[bytes, bool]:
+def cached_cubin(
+    source: str, architecture: str, options: tuple[str, ...] = _OPTIONS
+) -> tuple[bytes, bool]:
     """Return the machine code, and whether it had to be compiled.
 
     The cache is only a saving: where it cannot be read or written, kernels are compiled.
     """
-    key = f"{nvrtc_version()} {architecture} {_OPTIONS}\n{source}"
+    key = f"{nvrtc_version()} {architecture} {options}\n{source}"
     with contextlib.suppress(KeyError, OSError):
         entry = _disk_cache(cache_directory())[key]
         # The driver can crash on a damaged cubin, so each is stored with its digest.
         cubin = entry[_DIGEST_SIZE:]
         if hashlib.sha256(cubin).digest() == entry[:_DIGEST_SIZE]:
             return cubin, False
-    cubin = compile_cubin(source, architecture)
+    cubin, _ = compile_program(source, architecture, options)
     with contextlib.suppress(OSError):
         _disk_cache(cache_directory())[key] = hashlib.sha256(cubin).digest() + cubin
     return cubin, True

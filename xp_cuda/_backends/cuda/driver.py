@@ -9,19 +9,18 @@ from typing import Any
 from cuda.bindings import driver as cu
 from cuda.pathfinder import DynamicLibNotFoundError
 
-from xp_cuda._core.backend import DeviceUnavailableError
+from xp_cuda._core.errors import ContextLostError, CudaError, DeviceUnavailableError
 
 INSTALL_LIBRARIES = (
-    'pip install "cuda-toolkit[nvrtc,cublas,cusolver,cufft,cusparse,nvjitlink]==13.*"'
+    'pip install "cuda-toolkit[nvrtc,cublas,cusolver,cufft,cusparse,nvjitlink,cudart]==13.*"'
 )
 UPDATE_DRIVER = "install NVIDIA driver 580 or newer"
 _OLDEST_DRIVER = 13000
 
+# A kernel crashed: illegal address, timeout, assertion, bad stack, instruction, alignment...
+_FATAL_STATUSES = (700, 702, 710, 714, 715, 716, 717, 718, 719)
+
 _started_in: list[int] = []
-
-
-class CudaError(RuntimeError):
-    """A driver call failed."""
 
 
 def check(result: tuple[Any, ...]) -> Any:
@@ -35,6 +34,11 @@ def check(result: tuple[Any, ...]) -> Any:
             'start processes with multiprocessing.get_context("spawn")'
         )
     description = cu.cuGetErrorString(status)[1] or b"unknown error"
+    if status in _FATAL_STATUSES:
+        raise ContextLostError(
+            f"a kernel crashed ({status.name}: {description.decode()}). The CUDA context is lost, "
+            "and every array in it: restart the process. XP_CUDA_DEBUG=1 finds the kernel."
+        )
     raise CudaError(f"{status.name}: {description.decode()}")
 
 

@@ -32,14 +32,19 @@ class _Plan:
 
     def __del__(self) -> None:
         if self.handle is not None:
-            self._runtime.call_quietly(self._runtime.wait_for_all_streams)
-            self._runtime.call_quietly(self._destroy, self.handle)
+            wait, destroy, handle = (
+                self._runtime.driver.cuCtxSynchronize,
+                self._destroy,
+                self.handle,
+            )
+            self._runtime.finalize(lambda: (wait(), destroy(handle)))
 
 
 class Transforms:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.plan = lru_cache(MAX_PLANS)(_Plan)
+        runtime.cache_droppers.append(self.plan.cache_clear)
 
     def run(self, source: Region, out: Region, rank: int, inverse: bool) -> None:
         runtime = self._runtime
@@ -51,7 +56,9 @@ class Transforms:
         work = runtime.allocate(plan.work_bytes)
         if plan.work_bytes:
             cufft.set_work_area(plan.handle, work.ptr)
-        runtime.kernel_count += 1
-        cufft.xt_exec(
-            plan.handle, address_of(source), address_of(out), _INVERSE if inverse else _FORWARD
-        )
+        if runtime.capture is not None:
+            runtime.capture.plans.append(plan)
+        with runtime.launching("cuFFT") as stream:
+            cufft.set_stream(plan.handle, stream)
+            direction = _INVERSE if inverse else _FORWARD
+            cufft.xt_exec(plan.handle, address_of(source), address_of(out), direction)

@@ -1,52 +1,51 @@
-"""Device memory, from a stream-ordered pool of the driver's."""
+"""Device memory, from a stream-ordered pool of the driver's or from the user's allocator."""
 
 import gc
-from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import Gpu, check
+from xp_cuda._backends.cuda.queues import Queue, Scheduler
+from xp_cuda._core.errors import OutOfMemoryError
+from xp_cuda._core.layout import Layout
 
-# Small blocks are recycled here, at a tenth of the cost of a round trip to the driver.
-_LARGEST_SPARE = 1 << 20
-_SPARE_BUDGET = 32 << 20
-_SPARE_OVERHEAD = 1 << 10  # charged to each, which also bounds their number
-
-
-class OutOfMemoryError(MemoryError):
-    """The GPU has no room for an allocation."""
+_ALIGNMENT = 16
 
 
 class DeviceMemory:
-    __slots__ = ("_nbytes", "_owner", "_pool", "ptr", "shared")
+    """A block, with the queue that last wrote it and those that have read it since."""
 
-    def __init__(self, pool: "Pool", ptr: int, nbytes: int, owner: object = None) -> None:
+    __slots__ = ("_pool", "fixed", "nbytes", "owner", "ptr", "readers", "shared", "writer")
+
+    def __init__(self, pool: "Pool", ptr: int, nbytes: int, writer: Queue, owner: object) -> None:
         self._pool = pool
         self.ptr = ptr
-        self._nbytes = nbytes
-        self._owner = owner
-        self.shared = owner is not None
+        self.nbytes = nbytes
+        self.owner = owner
+        self.writer = writer
+        self.readers: tuple[Queue, ...] = ()
+        self.shared = self.fixed = False
 
     def __del__(self) -> None:
-        if self.shared:
-            self._pool.call_quietly(self._pool.wait_for_all_streams)
-        if self._nbytes:
-            self._pool.release(self.ptr, self._nbytes)
+        if self.nbytes or self.shared:
+            self._pool.release(self)
 
 
-class Pool:
-    """Allocates for one GPU. All work is on one stream, so a freed block is reusable at once."""
+class Pool(Scheduler):
+    # Small blocks are recycled here, at a tenth of the cost of a round trip to the driver.
+    _LARGEST_SPARE = 1 << 20
+    _SPARE_BUDGET = 32 << 20
+    _SPARE_OVERHEAD = 1 << 10  # charged to each, which also bounds their number
 
     def __init__(self, gpu: Gpu) -> None:
-        self.context = check(cu.cuDevicePrimaryCtxRetain(gpu.handle))
-        self.stream = cu.CUstream(0)
+        super().__init__(gpu)
         self.bytes_in_use = 0
-        self._spares: defaultdict[int, list[int]] = defaultdict(list)
+        self.capacity = self._device_bytes = gpu.memory
+        self.allocator: Callable[[int], Any] | None = None
+        self.cache_droppers: list[Callable[[], None]] = []
         self._spare_bytes = 0
-        # Finalizers run as late as interpreter shutdown, when module globals may be gone.
-        self._push, self._pop = cu.cuCtxPushCurrent, cu.cuCtxPopCurrent
-        self._free, self.wait_for_all_streams = cu.cuMemFreeAsync, cu.cuCtxSynchronize
 
         self.activate()
         properties = cu.CUmemPoolProps()
@@ -57,62 +56,137 @@ class Pool:
         threshold = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
         check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
-    def activate(self) -> None:
-        check(cu.cuCtxSetCurrent(self.context))
-
-    def allocate(self, nbytes: int) -> DeviceMemory:
-        spares = self._spares.get(nbytes)
-        if spares:
+    def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
+        if self.bytes_in_use + nbytes > self.capacity and nbytes:
+            self.free_unused()
+            if self.bytes_in_use + nbytes > self.capacity:
+                raise self._out_of_memory(nbytes, layout)
+        queue, owner = self.thread.queue, None
+        if not nbytes:
+            ptr = 0
+        elif self.allocator is not None:
+            owner = self._from_allocator(self.allocator, nbytes)
+            ptr = owner.ptr
+        elif spares := queue.spares.get(nbytes):
             ptr = spares.pop()
-            self._spare_bytes -= nbytes + _SPARE_OVERHEAD
+            self._spare_bytes -= nbytes + self._SPARE_OVERHEAD
         else:
-            ptr = self._from_driver(nbytes) if nbytes else 0
+            ptr = self._from_driver(nbytes, layout)
         self.bytes_in_use += nbytes
-        return DeviceMemory(self, ptr, nbytes)
+        memory = DeviceMemory(self, ptr, nbytes, queue, owner)
+        if self.capture is not None:
+            self.capture.memories[memory] = None
+        return memory
+
+    def scratch(self, purpose: str, nbytes: int) -> int:
+        """Return the address of the lane's own zeroed block, which lasts and is not counted."""
+        lane = self.lane
+        if purpose not in lane.scratch:
+            queue = self.thread.queue
+            memory = DeviceMemory(self, self._from_driver(nbytes, None), nbytes, queue, None)
+            check(cu.cuMemsetD8Async(memory.ptr, 0, nbytes, queue.handle))
+            lane.scratch[purpose] = memory
+            if self.capture is not None:  # it lasts only as long as the graph, so it is counted
+                self.capture.memories[memory] = None
+                self.bytes_in_use += nbytes
+        return int(lane.scratch[purpose].ptr)
 
     def adopt(self, ptr: int, owner: object) -> DeviceMemory:
-        return DeviceMemory(self, ptr, 0, owner)
+        memory = DeviceMemory(self, ptr, 0, self.thread.queue, owner)
+        memory.shared = owner is not None
+        return memory
 
-    def _from_driver(self, nbytes: int) -> int:
+    def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:
         self.activate()
-        if (
-            self._spare_bytes > _SPARE_BUDGET
-            or len(self._spares) > _SPARE_BUDGET // _SPARE_OVERHEAD
-        ):
+        self.drop_finished()
+        try:
+            block = allocator(nbytes)
+        except MemoryError:
+            self.free_unused()
+            block = allocator(nbytes)
+        ptr = getattr(block, "ptr", None)
+        if not isinstance(ptr, int) or not ptr or ptr % _ALIGNMENT:
+            raise TypeError(
+                "an allocator must return an object whose `ptr` is a device address, "
+                f"a multiple of {_ALIGNMENT}; got {block!r}"
+            )
+        return block
+
+    def _from_driver(self, nbytes: int, layout: Layout | None) -> int:
+        self.activate()
+        queue = self.thread.queue
+        if max(self._spare_bytes, len(queue.spares) * self._SPARE_OVERHEAD) > self._SPARE_BUDGET:
             self._free_spares()  # they are of sizes that the program no longer asks for
-        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, self.stream)
+        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.handle)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             self.free_unused()
-            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, self.stream)
+            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.handle)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-            raise OutOfMemoryError(
-                f"Unable to allocate {nbytes:,} bytes on the GPU: xp_cuda is using "
-                f"{self.bytes_in_use:,}, and {check(cu.cuMemGetInfo())[0]:,} are free"
-            )
+            raise self._out_of_memory(nbytes, layout)
         return int(check(result))
 
+    def _out_of_memory(self, nbytes: int, layout: Layout | None) -> OutOfMemoryError:
+        purpose = "working space"
+        if layout is not None:
+            purpose = f"an array with shape {layout.shape} and data type {layout.dtype}"
+        limit = f", and the limit is {self.limit:,}" if self.limit else ""
+        return OutOfMemoryError(
+            f"Unable to allocate {nbytes:,} bytes for {purpose}: {self.bytes_in_use:,} bytes "
+            f"are in use, {self.device_memory()[0]:,} are free on the GPU{limit}"
+        )
+
+    @property
+    def limit(self) -> int:
+        return self.capacity if self.capacity < self._device_bytes else 0
+
+    def device_memory(self) -> tuple[int, int]:
+        """Return the GPU's free and total bytes."""
+        self.activate()
+        free, total = check(cu.cuMemGetInfo())
+        return free, total
+
+    def reserved_bytes(self) -> int:
+        reserved = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT
+        return int(check(cu.cuMemPoolGetAttribute(self._handle, reserved)))
+
     def _free_spares(self) -> None:
-        spares, self._spares, self._spare_bytes = self._spares, defaultdict(list), 0
-        for pointers in list(spares.values()):
-            for ptr in pointers:
-                check(self._free(ptr, self.stream))
+        self._spare_bytes = 0
+        for queue in self.queues:
+            for nbytes in list(queue.spares):
+                for ptr in queue.spares.pop(nbytes):
+                    check(cu.cuMemFreeAsync(ptr, queue.handle))
 
     def free_unused(self) -> None:
+        """Give garbage, cached plans and cached blocks back to the driver."""
         gc.collect()
-        self._free_spares()
-        check(cu.cuStreamSynchronize(self.stream))
-        check(cu.cuMemPoolTrimTo(self._handle, 0))
+        if self.capture is None:
+            self.activate()
+            for drop in self.cache_droppers:
+                drop()
+            self._free_spares()
+            check(cu.cuCtxSynchronize())
+            self.drop_finished()
+            check(cu.cuMemPoolTrimTo(self._handle, 0))
 
-    def release(self, ptr: int, nbytes: int) -> None:
+    def release(self, memory: DeviceMemory) -> None:
+        """Free a block once all the work that uses it has run. Called by its finalizer."""
+        ptr, nbytes, queue, readers = memory.ptr, memory.nbytes, memory.writer, memory.readers
+        owner, shared = memory.owner, memory.shared
         self.bytes_in_use -= nbytes
-        if nbytes <= _LARGEST_SPARE and self._spare_bytes <= _SPARE_BUDGET:
-            self._spares[nbytes].append(ptr)
-            self._spare_bytes += nbytes + _SPARE_OVERHEAD
-        else:
-            self.call_quietly(self._free, ptr, self.stream)
+        private = not (shared or readers or owner is not None)
+        if private and nbytes <= self._LARGEST_SPARE and self._spare_bytes <= self._SPARE_BUDGET:
+            queue.spares.setdefault(nbytes, []).append(ptr)
+            self._spare_bytes += nbytes + self._SPARE_OVERHEAD
+            return
 
-    def call_quietly(self, function: Any, *args: Any) -> None:
-        """Call the driver from a finalizer: on any thread, leaving its context as it was."""
-        if not self._push(self.context)[0]:
-            function(*args)
-            self._pop()
+        def free() -> None:
+            if shared:  # we cannot know which stream the other library used
+                self.driver.cuCtxSynchronize()
+            for reader in readers:
+                self.chain(reader.handle, queue.handle)
+            if owner is None:
+                self.driver.cuMemFreeAsync(ptr, queue.handle)
+            elif not shared:
+                self.keep_until_done(queue, owner)
+
+        self.finalize(free)

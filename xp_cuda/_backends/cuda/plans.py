@@ -5,9 +5,11 @@ from typing import Any
 from xp_cuda._backends.cuda.codegen import Consumer, Form, Input, kernel_source
 from xp_cuda._backends.cuda.geometry import Geometry, Operand, largest, runs_along, slowest_first
 from xp_cuda._backends.cuda.runtime import BLOCK, Parameters, Runtime, blocks_for
+from xp_cuda._backends.cuda.user_code import user_kernel_source
 from xp_cuda._core.backend import Expression, Reduction, Region
 from xp_cuda._core.dtypes import ALL, INT64, DType
 from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
+from xp_cuda._core.user_op import UserOp
 
 WARP = 32
 MAX_SPLIT_TILES = 4096
@@ -44,6 +46,12 @@ class Planner:
         self._axes = range(len(self._shape))
         self._steps = [_generalised(step) for step in expression.steps]
         self._results = expression.results
+        ops = [step[0] for step in expression.steps if type(step) is tuple]
+        self._user_op = next((op for op in ops if isinstance(op, UserOp)), None)
+        # A packet may repeat an element, which code that indexes for itself could notice.
+        self._singly = self._user_op is not None and any(
+            parameter.raw_rank is not None for parameter in self._user_op.parameters
+        )
         self._inputs = [self._operand(region) for region in expression.inputs]
         self._outputs = [self._operand(region) for region in expression.outputs]
         self._target_blocks = min(
@@ -73,7 +81,11 @@ class Planner:
         addresses += len(self._steps) - len(expression.steps)
         plan = Plan()
         name = f"xp_{consumer.skeleton if consumer else 'map'}"
-        plan.function = self._runtime.function(name, kernel_source, form)
+        if self._user_op is None:
+            plan.function = self._runtime.function(name, kernel_source, form)
+        else:
+            kernel = self._runtime.function(name, user_kernel_source, form)
+            plan.function = kernel._replace(name=self._user_op.name)
         fields = f"{addresses}q{'3qd' if consumer else ''}{''.join(scalars)}"
         plan.parameters = Parameters(fields, constants)
         plan.has_complex = any(len(field) > 1 for field in scalars)
@@ -88,13 +100,19 @@ class Planner:
         geometry = Geometry(
             self._shape, self._inputs + self._outputs, order, max_width=self._widest()
         )
-        unroll = 1 if geometry.small else self._unroll(4 // geometry.form.width, geometry)
+        unroll = (
+            1
+            if geometry.small or self._singly
+            else self._unroll(4 // geometry.form.width, geometry)
+        )
         plan = self._plan(geometry, unroll, None, geometry.pack())
         plan.blocks = blocks_for(geometry.kept, BLOCK * unroll)
         return plan
 
     def _widest(self) -> int:
         """Return a cap on the packet width, for the sake of registers and compile time."""
+        if self._singly:
+            return 1
         moved = [operand for operand in self._inputs + self._outputs if operand.in_packets]
         return (
             16 if len(self._steps) <= 16 and len(moved) == len(self._inputs + self._outputs) else 4
@@ -119,7 +137,7 @@ class Planner:
             slowest_first(target.strides, kept),
             slowest_first(main.strides, folded),
             lanes_are_folded=by_rows,
-            max_width=self._widest() if by_rows else 4,
+            max_width=self._widest() if by_rows else min(self._widest(), 4),
         )
         unroll = self._unroll(min(4 if geometry.form.width > 1 else 8, geometry.folded), geometry)
         unroll = 4 if geometry.small else unroll

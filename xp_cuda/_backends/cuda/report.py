@@ -6,7 +6,7 @@ from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 
 from xp_cuda._backends.cuda import driver
 from xp_cuda._backends.cuda.compiler import cache_directory
-from xp_cuda._core.backend import DeviceUnavailableError
+from xp_cuda._core.errors import CudaError, DeviceUnavailableError
 
 _LIBRARIES = {"NVRTC": "nvrtc", "cuBLAS": "cublas", "cuSOLVER": "cusolver", "cuFFT": "cufft"}
 
@@ -21,7 +21,7 @@ def describe() -> Iterator[tuple[str, str]]:
             )
     except DeviceUnavailableError as error:
         yield "driver", f"{error}: to use a GPU, {driver.UPDATE_DRIVER}"
-    except driver.CudaError as error:
+    except CudaError as error:
         yield "driver", str(error)
     for title, name in _LIBRARIES.items():
         try:

@@ -1,21 +1,32 @@
 """One GPU's context: its memory, its loaded kernels, launches and copies."""
 
+import contextlib
 import ctypes
+import os
 import struct
-from collections.abc import Callable, Hashable
-from typing import Any
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda import compiler
 from xp_cuda._backends.cuda.driver import Gpu, check
+from xp_cuda._backends.cuda.events import Event, has_finished
 from xp_cuda._backends.cuda.memory import Pool
-from xp_cuda._core.backend import Memory
+from xp_cuda._core.backend import Memory, Observer
+from xp_cuda._core.call_site import call_site
+from xp_cuda._core.errors import CudaError
 
 BLOCK = 256  # threads; the same in types.cuh
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
+
+
+class Kernel(NamedTuple):
+    name: str
+    handle: Any
 
 
 class Parameters:
@@ -41,69 +52,154 @@ class Runtime(Pool):
         super().__init__(self.gpu)
         self.kernel_count = 0
         self.compile_count = 0
+        self.observer: Observer | None = None
+        self.exiting = False
+        self._debug = os.environ.get("XP_CUDA_DEBUG") == "1"
         self._modules: dict[Hashable, Any] = {}
-        self._functions: dict[tuple[Hashable, str], Any] = {}
+        self._functions: dict[tuple[Hashable, str], Kernel] = {}
 
-    def function(self, name: str, generate: Callable[..., str], *form: Hashable) -> Any:
+    def _stop_if_exiting(self) -> None:
+        """End a daemon thread before it enters a library that is about to be torn down."""
+        if self.exiting and threading.current_thread() is not threading.main_thread():
+            raise SystemExit
+
+    def load(self, build: Callable[[], tuple[bytes, bool]]) -> Any:
+        """Load the machine code that `build` returns, along with whether it had to compile."""
+        self._stop_if_exiting()
+        image, compiled = build()
+        self.compile_count += compiled
+        if compiled and self.observer is not None:
+            self.observer.count(compiles=1)
+        self.activate()
+        return check(cu.cuModuleLoadData(image))
+
+    def function(self, name: str, generate: Callable[..., str], *form: Hashable) -> Kernel:
         """Return a kernel from the source `generate(*form)`, which is built only once."""
         key = (generate, form)
-        function = self._functions.get((key, name))
-        if function is None:
-            self.activate()
+        kernel = self._functions.get((key, name))
+        if kernel is None:
             if key not in self._modules:
-                cubin, compiled = compiler.cached_cubin(generate(*form), self.gpu.architecture)
-                self.compile_count += compiled
-                self._modules[key] = check(cu.cuModuleLoadData(cubin))
-            function = check(cu.cuModuleGetFunction(self._modules[key], name.encode()))
-            self._functions[key, name] = function
-        return function
+                self._modules[key] = self.load(
+                    lambda: compiler.cached_cubin(generate(*form), self.gpu.architecture)
+                )
+            self.activate()
+            handle = check(cu.cuModuleGetFunction(self._modules[key], name.encode()))
+            kernel = self._functions[key, name] = Kernel(name, handle)
+        return kernel
 
-    def launch(self, function: Any, blocks: int, splits: int, parameters: Parameters) -> None:
+    def launch(self, kernel: Kernel, blocks: int, splits: int, parameters: Parameters) -> None:
+        stream = (self.capture or self.thread.queue).handle
+        arguments = (
+            kernel.handle,
+            blocks,
+            splits,
+            1,
+            BLOCK,
+            1,
+            1,
+            0,
+            stream,
+            parameters.address,
+            0,
+        )
+        if self._debug or self.observer is not None:
+            with self.launching(kernel.name):
+                check(cu.cuLaunchKernel(*arguments))
+            return
         self.kernel_count += 1
         cu.cuCtxSetCurrent(self.context)
-        result = cu.cuLaunchKernel(
-            function, blocks, splits, 1, BLOCK, 1, 1, 0, self.stream, parameters.address, 0
-        )
+        result = cu.cuLaunchKernel(*arguments)
         if result[0]:
             check(result)
 
-    def launch_with(self, function: Any, blocks: int, *integers: int) -> None:
+    def launch_with(self, kernel: Kernel, blocks: int, *integers: int) -> None:
         """Launch a kernel whose one argument is a struct of pointers and 64-bit integers."""
         parameters = Parameters(f"{len(integers)}q")
         parameters.pack_into(parameters.buffer, 0, *integers)
-        self.launch(function, blocks, 1, parameters)
+        self.launch(kernel, blocks, 1, parameters)
 
-    def upload(self, host: np.ndarray, memory: Memory) -> None:
+    @contextlib.contextmanager
+    def launching(self, name: str) -> Iterator[int]:
+        """Count, time and debug what the block launches on the stream that it is given."""
+        self._stop_if_exiting()
+        self.kernel_count += 1
         self.activate()
-        if host.nbytes <= _LARGEST_QUEUED_UPLOAD:
+        observer, stream = self.observer, self.lane.handle
+        if self.capture is not None:
+            yield int(stream)
+            return
+        if observer is None:
+            yield int(stream)
+        else:
+            start, end = Event(self), Event(self)
+            self.observer = None  # a library call's own helper kernels are timed with it
+            try:
+                start.record(stream)
+                yield int(stream)
+                end.record(stream)
+            finally:
+                self.observer = observer
+            observer.kernel(name, lambda: end.seconds_since(start))
+        if self._debug:
+            try:
+                check(cu.cuStreamSynchronize(stream))
+            except CudaError as error:
+                raise type(error)(
+                    f"kernel {name!r}, launched at {call_site()[0]}: {error}"
+                ) from None
+
+    def _note(self, **counts: int) -> None:
+        if self.observer is not None:
+            self.observer.count(**counts)
+
+    def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
+        self._note(transfers=1, transferred_bytes=host.nbytes)
+        self.activate()
+        queue = self.thread.queue
+        if wait and host.nbytes <= _LARGEST_QUEUED_UPLOAD:
             # The driver stages pageable memory before it returns, without waiting for the GPU.
             # The copy makes sure that it is pageable.
-            check(cu.cuMemcpyHtoDAsync(memory.ptr, host.tobytes(), host.nbytes, self.stream))
-        else:
-            check(cu.cuMemcpyHtoD(memory.ptr, host.__array_interface__["data"][0], host.nbytes))
+            check(
+                cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.tobytes(), host.nbytes, queue.handle)
+            )
+            return
+        check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.data, host.nbytes, queue.handle))
+        self._end_transfer(host, wait)
 
-    def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
+    def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
+        self.refuse_capture("Reading a value on the host")
+        self._note(transfers=1, transferred_bytes=host.nbytes)
         cu.cuCtxSetCurrent(self.context)
         # The binding would take a 0-d array itself for an address.
-        check(cu.cuMemcpyDtoH(host.data, memory.ptr + offset, host.nbytes))
+        stream = self.thread.queue.handle
+        check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
+        self._end_transfer(host, wait)
+
+    def _end_transfer(self, host: np.ndarray, wait: bool) -> None:
+        if wait:
+            self._note(waits=1)
+            check(cu.cuStreamSynchronize(self.thread.queue.handle))
+        else:
+            self.drop_finished()
+            self.keep_until_done(self.thread.queue, host)
 
     def uploaded(self, host: np.ndarray) -> Memory:
         memory = self.allocate(host.nbytes)
         self.upload(host, memory)
         return memory
 
-    def synchronize(self) -> None:
+    def is_idle(self, stream: int) -> bool:
         self.activate()
-        check(cu.cuStreamSynchronize(self.stream))
+        return has_finished(cu.cuStreamQuery(stream))
 
-    def signal(self, stream: int) -> None:
+    def synchronize(self, stream: Any = None) -> None:
+        """Wait for one stream, or for all."""
+        self.refuse_capture("Synchronizing")
+        self._note(waits=1)
         self.activate()
-        event = check(cu.cuEventCreate(cu.CUevent_flags.CU_EVENT_DISABLE_TIMING))
-        try:
-            check(cu.cuEventRecord(event, self.stream))
-            check(cu.cuStreamWaitEvent(stream, event, 0))
-        finally:
-            cu.cuEventDestroy(event)
+        check(cu.cuCtxSynchronize() if stream is None else cu.cuStreamSynchronize(stream))
+        if stream is None:
+            self.drop_finished()
 
 
 def blocks_for(items: int, per_block: int = BLOCK) -> int:

@@ -70,13 +70,16 @@ def _chunks(count: int) -> Iterator[tuple[int, int]]:
 class Solver:
     def __init__(self, runtime: Runtime, blas: Blas) -> None:
         self._runtime = runtime
-        self._blas = blas.handle
+        self._blas, self._follow = blas.handle, blas.follow
+        runtime.activate()
         with loading("cuSOLVER"):
             self._handle = cusolver.create()
         self._params = cusolver.create_params()
         self._jacobi = cusolver.create_gesvdj_info()
 
-    def run(self, name: str, regions: list[Region]) -> None:
+    def run(self, name: str, regions: list[Region], stream: int) -> None:
+        self._follow(stream)
+        cusolver.set_stream(self._handle, stream)
         getattr(self, f"_{name}")(*map(_Batch.of, regions))
 
     def _new(self, dtype: Any, *shape: int) -> _Batch:
@@ -127,7 +130,8 @@ class Solver:
         workspaces = (on_device.ptr, device_bytes, on_host.ctypes.data, host_bytes)
         getattr(cusolver, name)(*context, *arguments, *workspaces, status, *last)
         if host_bytes:
-            self._runtime.synchronize()  # the host workspace must outlive the work
+            # The host workspace must outlive the work.
+            self._runtime.synchronize(self._runtime.lane.handle)
 
     def _lu(self, a: _Batch) -> tuple[_Batch, _Batch]:
         """Return the pivots, which are 32-bit if the batched routine ran, and the statuses."""

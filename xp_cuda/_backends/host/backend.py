@@ -1,29 +1,52 @@
 """The backend Protocol on NumPy. Like a GPU, it reports no floating-point warnings."""
 
+import functools
 import math
 import sys
-from collections.abc import Sequence
-from typing import Any
+import time
+import typing
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from xp_cuda._backends.host.memory import HostMemory, as_numpy, view_at
 from xp_cuda._backends.host.operations import cast, evaluate
-from xp_cuda._core.backend import Expression, Memory, Reduction, Region
+from xp_cuda._core.backend import Expression, Memory, Observer, Reduction, Region
 from xp_cuda._core.dtypes import DType, accumulator_dtype
+from xp_cuda._core.layout import Layout
 
-_quietly = np.errstate(all="ignore")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _kernel(method: _Method) -> _Method:
+    """Count and time a primitive, and silence NumPy's warnings in it."""
+
+    @functools.wraps(method)
+    def run(self: "HostBackend", *args: Any, **options: Any) -> Any:
+        self.kernel_count += 1
+        start = time.perf_counter()
+        with np.errstate(all="ignore"):
+            result = method(self, *args, **options)
+        if self.observer is not None:
+            seconds = time.perf_counter() - start
+            self.observer.kernel(f"xp_{method.__name__}", lambda: seconds)
+        return result
+
+    return typing.cast(_Method, run)
 
 
 class HostBackend:
     name = "cpu"
     capacity = sys.maxsize
     compile_count = 0
+    capturing = exiting = False
 
     def __init__(self) -> None:
         self.bytes_in_use = 0
         self.sweep_above = 0
         self.kernel_count = 0
+        self.observer: Observer | None = None
 
     def activate(self) -> None:
         pass
@@ -34,33 +57,40 @@ class HostBackend:
     def signal(self, stream: int) -> None:
         pass
 
-    def allocate(self, nbytes: int) -> Memory:
+    def allocate(self, nbytes: int, layout: Layout | None = None) -> Memory:
         block = np.empty(nbytes, np.uint8)
         return HostMemory(block.__array_interface__["data"][0], block, self, nbytes)
 
     def adopt(self, ptr: int, owner: object) -> Memory:
         return HostMemory(ptr, owner, self, 0)
 
-    def upload(self, host: np.ndarray, memory: Memory) -> None:
-        view_at(memory.ptr, host.shape, None, host.dtype)[...] = host
+    def order(self, reads: Iterable[Memory], writes: Iterable[Memory]) -> None:
+        pass
 
-    def download(self, memory: Memory, offset: int, host: np.ndarray) -> None:
-        host[...] = view_at(memory.ptr + offset, host.shape, None, host.dtype)
+    def stream_number(self) -> int:
+        return -1
 
-    def _evaluate(self, expression: Expression) -> list[np.ndarray]:
-        self.kernel_count += 1
-        return evaluate(expression)
+    def _transferred(self, memory: Memory, offset: int, host: np.ndarray) -> np.ndarray:
+        if self.observer is not None:
+            self.observer.count(transfers=1, transferred_bytes=host.nbytes)
+        return view_at(memory.ptr + offset, host.shape, None, host.dtype)
 
-    @_quietly
+    def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
+        self._transferred(memory, offset, host)[...] = host
+
+    def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
+        host[...] = self._transferred(memory, offset, host)
+
+    @_kernel
     def map(self, expression: Expression) -> None:
-        self._evaluate(expression)
+        evaluate(expression)
 
-    @_quietly
+    @_kernel
     def reduce(
         self, expression: Expression, reduction: Reduction, out: Region, divisor: float
     ) -> None:
         name, dtype, axes = reduction
-        values = cast(self._evaluate(expression)[0], dtype)
+        values = cast(evaluate(expression)[0], dtype)
         result: Any
         if name in ("argmin", "argmax"):
             result = getattr(np, name)(values, axes[0] if len(axes) == 1 else None)
@@ -75,27 +105,26 @@ class HostBackend:
             result = getattr(np, name).reduce(values, axes)
         as_numpy(out)[...] = cast(result, out[2].dtype)
 
-    @_quietly
+    @_kernel
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         name, dtype, (axis,) = reduction
-        values = cast(self._evaluate(expression)[0], dtype)
+        values = cast(evaluate(expression)[0], dtype)
         as_numpy(out)[...] = getattr(np, name).accumulate(values, axis, accumulator_dtype(dtype))
 
-    @_quietly
+    @_kernel
     def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
-        mask, values = self._evaluate(expression)
+        mask, values = evaluate(expression)
         chosen = values[mask]
         memory = self.allocate(chosen.nbytes)
-        self.upload(chosen, memory)
+        view_at(memory.ptr, chosen.shape, None, dtype)[...] = chosen
         return memory, chosen.size
 
-    @_quietly
+    @_kernel
     def matmul(self, a: Region, b: Region, out: Region) -> None:
-        self.kernel_count += 1
         np.matmul(as_numpy(a), as_numpy(b), out=as_numpy(out))
 
+    @_kernel
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
-        self.kernel_count += 1
         values = as_numpy(rows)
         if descending:
             # Sorting the reversed row and reversing the result keeps ties in their order.
@@ -108,9 +137,8 @@ class HostBackend:
             order = np.argsort(values, kind="stable")
         as_numpy(out)[...] = order if indices else np.take_along_axis(values, order, 1)
 
-    @_quietly
+    @_kernel
     def fft(self, source: Region, out: Region, rank: int, *, inverse: bool) -> None:
-        self.kernel_count += 1
         values, result = as_numpy(source), as_numpy(out)
         axes = tuple(range(-rank, 0))
         if values.dtype.kind == "f":
@@ -122,9 +150,8 @@ class HostBackend:
         else:
             result[...] = np.fft.fftn(values, axes=axes)
 
-    @_quietly
+    @_kernel
     def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
-        self.kernel_count += 1
         operands = [as_numpy(region) for region in inputs]
         targets = [as_numpy(region) for region in outputs]
         a = operands[0]

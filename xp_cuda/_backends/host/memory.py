@@ -11,11 +11,11 @@ from xp_cuda._core.layout import Role, Shape
 
 
 class HostMemory:
-    __slots__ = ("_account", "_nbytes", "_owner", "ptr", "shared")
+    __slots__ = ("_account", "_nbytes", "_owner", "fixed", "ptr", "shared")
 
     def __init__(self, ptr: int, owner: object, account: Any, nbytes: int) -> None:
         self.ptr = ptr
-        self.shared = False
+        self.shared = self.fixed = False
         self._owner = owner
         self._account = account
         self._nbytes = nbytes

@@ -36,7 +36,7 @@ template <int FIRST, int END> INLINE void locate(const Geometry& g, uindex flat,
   if (FIRST <= LANE_AXIS && LANE_AXIS < END) point.at[LANE_AXIS] *= V;
 }
 
-template <class T> struct alignas(V * sizeof(T) < 16 ? V * sizeof(T) : 16) Packet { T lane[V]; };
+template <class T> struct Packet { T lane[V]; };
 
 // The compiler splits a struct of narrow fields into narrow accesses, but not one of words.
 template <int BYTES> struct alignas(BYTES) Chunk {

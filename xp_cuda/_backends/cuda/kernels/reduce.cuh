@@ -5,7 +5,9 @@
 typedef Reducer::State State;
 
 INLINE State join_group(State state, u32 first_mask, u32 end_mask) {
-  __shared__ State exchange[BLOCK];
+  // Not an array of State, since a shared variable cannot have a constructor.
+  __shared__ Chunk<16> room[BLOCK * ((sizeof(State) + 15) / 16)];
+  State* const exchange = (State*)room;
   for (u32 mask = first_mask; mask < end_mask; mask <<= 1) {
     State other;
     if (mask < 32) {
@@ -96,7 +98,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_reduce(const Arguments a,
   const int lanes = LANES_ARE_FOLDED ? 1 : origin.lanes(g);
   UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) {
     if (i >= lanes) break;
-    *(Target*)(a.target + target_offset(g, origin)) = cast<Target>(Reducer::finish(states[i], a.divisor));
+    *(Target*)(a.target + target_offset(g, origin)) = cast<Target>(FINISH(states[i]));
     ++origin.at[LANE_AXIS];
   }
 }

@@ -1,0 +1,51 @@
+"""Recording launches as a CUDA graph, and replaying them."""
+
+from typing import Any
+
+from cuda.bindings import driver as cu
+
+from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.queues import Capture
+from xp_cuda._backends.cuda.runtime import Runtime
+
+
+class Recording:
+    """Starts a capture. It goes to a stream of its own, which nothing else can disturb."""
+
+    _executable: Any = None
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._queue = runtime.new_queue(non_blocking=True)
+        self._capture = Capture(self._queue.handle)
+        runtime.activate()
+        # Relaxed, because allocations and module loads go on outside the graph meanwhile.
+        relaxed = cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+        check(cu.cuStreamBeginCapture(self._capture.handle, relaxed))
+        runtime.capture = self._capture
+
+    def finish(self, keep: bool) -> None:
+        runtime = self._runtime
+        runtime.activate()
+        ended = cu.cuStreamEndCapture(self._capture.handle)
+        runtime.stop_capturing()
+        runtime.idle_queues.append(self._queue)
+        try:
+            if keep:
+                self._executable = check(cu.cuGraphInstantiate(check(ended), 0))
+                for memory in self._capture.memories:
+                    memory.fixed = True
+        finally:
+            if not ended[0]:
+                cu.cuGraphDestroy(ended[1])
+
+    def launch(self) -> None:
+        runtime = self._runtime
+        runtime.order((), self._capture.memories)
+        with runtime.launching("graph") as stream:
+            check(cu.cuGraphLaunch(self._executable, stream))
+
+    def __del__(self) -> None:
+        if (executable := self._executable) is not None:
+            destroy = self._runtime.driver.cuGraphExecDestroy
+            self._runtime.finalize(lambda: destroy(executable))

@@ -1,0 +1,33 @@
+"""Page-locked host memory, which the GPU can copy while the host goes on."""
+
+from cuda.bindings import driver as cu
+
+from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.queues import Scheduler
+from xp_cuda._core.errors import OutOfMemoryError
+
+
+class PinnedBytes:
+    """Offers its memory to `numpy.asarray`."""
+
+    _address = 0
+
+    def __init__(self, scheduler: Scheduler, nbytes: int) -> None:
+        self._scheduler = scheduler
+        scheduler.activate()
+        result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
+        if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+            raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes of pinned host memory")
+        self._address = int(check(result))
+        data = (self._address, False)
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": (nbytes,),
+            "typestr": "|u1",
+            "data": data,
+        }
+
+    def __del__(self) -> None:
+        if address := self._address:
+            free = self._scheduler.driver.cuMemFreeHost
+            self._scheduler.finalize(lambda: free(address))

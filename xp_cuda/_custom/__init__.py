@@ -1,0 +1,1 @@
+"""Kernels that users write: ElementwiseKernel, ReductionKernel, RawKernel, RawModule and fuse."""

@@ -1,0 +1,258 @@
+"""ElementwiseKernel and ReductionKernel. Their inputs fuse into them, as into any operation."""
+
+import contextlib
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend
+from xp_cuda._core.convert import SCALAR_TYPES, as_array, backend_among, contiguous
+from xp_cuda._core.device import require_gpu
+from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.errors import CompileException
+from xp_cuda._core.fusion import Fusion
+from xp_cuda._core.layout import Role, Shape, broadcast_shapes, packed
+from xp_cuda._core.pending import prepare, read
+from xp_cuda._core.primitives import copy_into, iota, new_array, with_role
+from xp_cuda._core.storage import LOCK, Argument
+from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.user_op import USER_OUTPUT, Parameter, UserOp
+from xp_cuda._core.writing import check_writable, clear_of, write
+from xp_cuda._custom.signature import parse, require_code, resolve
+from xp_cuda._routines import reducing
+from xp_cuda.cuda._streams import Stream
+
+
+class _ArrayKernel:
+    def __init__(
+        self, in_params: str, out_params: str, name: str, sections: dict[str, Any]
+    ) -> None:
+        self._declared = parse(in_params, out_params)
+        require_code(**sections)
+        self._sections = sections
+        self._ops: dict[Any, UserOp] = {}
+        self.name = name
+        self.nout = sum(parameter.is_output for parameter in self._declared)
+        self.nin = len(self._declared) - self.nout
+
+    def _bind(self, args: Sequence[Any]) -> tuple[Backend, list[Any], dict[str, DType]]:
+        backend = require_gpu(backend_among(args), type(self).__name__)
+        if len(args) not in (self.nin, self.nin + self.nout):
+            raise TypeError(
+                f"{self.name} takes {self.nin} inputs, and optionally its {self.nout} outputs; "
+                f"got {len(args)} arguments"
+            )
+        operands = []
+        for parameter, arg in zip(self._declared, args, strict=False):
+            if parameter.is_output and not isinstance(arg, ndarray):
+                raise TypeError(f"output {parameter.name!r} must be an xp_cuda array")
+            is_scalar = type(arg) in SCALAR_TYPES and not parameter.is_raw
+            operands.append(arg if is_scalar else as_array(arg, backend))
+        return backend, operands, resolve(self._declared, operands)
+
+    def _parameters(
+        self, operands: Sequence[Any], types: dict[str, DType]
+    ) -> tuple[Parameter, ...]:
+        return tuple(
+            Parameter(p.name, types[p.type], p.is_output, operands[k].ndim if p.is_raw else None)
+            for k, p in enumerate(self._declared)
+        )
+
+    def _op(
+        self, types: dict[str, DType], parameters: tuple[Parameter, ...], reduction: Any
+    ) -> UserOp:
+        placeholders = tuple([(name, dtype) for name, dtype in types.items() if len(name) == 1])
+        key = (placeholders, parameters, reduction)
+        if key not in self._ops:
+            self._ops.setdefault(key, UserOp(self.name, self._sections, *key))
+        return self._ops[key]
+
+    def _loop_shape(self, operands: Sequence[Any]) -> Shape | None:
+        looped = [x for p, x in zip(self._declared, operands, strict=False) if not p.is_raw]
+        shapes = [x.shape for x in looped if isinstance(x, ndarray)]
+        return broadcast_shapes(*shapes) if shapes else None
+
+    @contextlib.contextmanager
+    def _launching(self) -> Iterator[None]:
+        try:
+            with LOCK:
+                yield
+        except CompileException as error:
+            written = {label: text for label, text in self._sections.items() if text}
+            raise CompileException(error.log, written) from None
+
+
+def _arguments(parameter: Parameter, value: Any) -> list[Argument]:
+    if parameter.raw_rank is not None:
+        return [with_role(value, Role.TABLE)._view, *map(np.int64, (value.size, *value.shape))]
+    return [value._view if isinstance(value, ndarray) else parameter.dtype.type(value)]
+
+
+def _on(stream: Stream | None) -> contextlib.AbstractContextManager[Any]:
+    return contextlib.nullcontext() if stream is None else stream
+
+
+class ElementwiseKernel(_ArrayKernel):
+    """Runs a CUDA C++ statement at each element of its broadcast arguments."""
+
+    __module__ = "xp_cuda"
+
+    def __init__(
+        self,
+        in_params: str,
+        out_params: str,
+        operation: str | None = None,
+        name: str = "kernel",
+        *,
+        preamble: str = "",
+        no_return: bool = False,
+        return_tuple: bool = False,
+    ) -> None:
+        super().__init__(
+            in_params, out_params, name, {"preamble": preamble, "operation": operation}
+        )
+        self._no_return, self._return_tuple = no_return, return_tuple
+
+    def __call__(self, *args: Any, size: int | None = None, stream: Stream | None = None) -> Any:
+        with _on(stream):
+            outputs = self._run(args, size)
+        if self._no_return:
+            return None
+        return outputs[0] if len(outputs) == 1 and not self._return_tuple else tuple(outputs)
+
+    def _run(self, args: Sequence[Any], size: int | None) -> list[ndarray]:
+        backend, operands, types = self._bind(args)
+        shape = self._loop_shape(operands)
+        if (shape is None) == (size is None):
+            raise ValueError("size= is needed when, and only when, every array argument is raw")
+        shape = (operator.index(size or 0),) if shape is None else shape
+        if min(shape, default=0) < 0:
+            raise ValueError(f"size must not be negative, got {size}")
+        for declared in self._declared[len(operands) :]:
+            if declared.is_raw:
+                raise TypeError(f"the raw output {declared.name!r} must be passed")
+        outputs = operands[self.nin :] or [
+            new_array(backend, packed(shape, types[p.type])) for p in self._declared[self.nin :]
+        ]
+        parameters = self._parameters(operands, types)
+        for parameter, output in zip(parameters[self.nin :], outputs, strict=True):
+            check_writable(output._view[2])
+            if parameter.raw_rank is None and output.shape != shape:
+                raise ValueError(f"output {parameter.name!r} has shape {output.shape}, not {shape}")
+        if not math.prod(shape):
+            return outputs
+
+        # An output that we made starts as zero; one that was passed, with its own values.
+        operands += [0] * (len(parameters) - len(operands))
+        values = [
+            contiguous(x) if parameter.raw_rank is not None else x
+            for parameter, x in zip(parameters, operands, strict=True)
+        ]
+        written = values[self.nin :] if len(args) > self.nin else outputs
+        with self._launching():
+            self._launch(backend, shape, self._op(types, parameters, None), values, written)
+        for output, actual in zip(outputs, written, strict=True):
+            if actual is not output:
+                copy_into(output, actual)
+        return outputs
+
+    def _launch(
+        self, backend: Backend, shape: Shape, op: UserOp, values: list[Any], written: list[ndarray]
+    ) -> None:
+        groups = [_arguments(*pair) for pair in zip(op.parameters, values, strict=True)]
+        inputs = [arg for group in groups[: self.nin] for arg in group]
+        outputs = [arg for group in groups[self.nin :] for arg in group]
+        prepare(backend, [*inputs, *outputs], packed(shape, BOOL))
+        regions = [write(array._view) for array in written]
+        for array, parameter in zip(written, op.parameters[self.nin :], strict=True):
+            inputs = clear_of(array._view, inputs, anywhere=parameter.raw_rank is not None)
+        backend.order((), [region[0] for region in regions])
+        fusion = Fusion(shape, Fusion.NEVER)
+        extras = [iota(backend, shape)._view, np.int64(math.prod(shape))]
+        position = fusion.add_op(op, [*inputs, *outputs, *extras])
+        for region, parameter in zip(regions, op.parameters[self.nin :], strict=True):
+            if parameter.raw_rank is None:
+                fusion.steps.append((USER_OUTPUT, position))
+                fusion.write(len(fusion.steps) - 1, region)
+        backend.map(fusion)
+
+
+class ReductionKernel(_ArrayKernel):
+    """Maps each element, folds the results with `reduce_expr` in `a` and `b`, and finishes `a`.
+
+    The fold must be associative and commutative.
+    """
+
+    __module__ = "xp_cuda"
+
+    def __init__(
+        self,
+        in_params: str,
+        out_params: str,
+        map_expr: str | None = None,
+        reduce_expr: str | None = None,
+        post_map_expr: str | None = None,
+        identity: Any = None,
+        name: str = "reduce_kernel",
+        reduce_type: str | None = None,
+        *,
+        preamble: str = "",
+    ) -> None:
+        sections = {
+            "preamble": preamble,
+            "map_expr": map_expr,
+            "reduce_expr": reduce_expr,
+            "post_map_expr": post_map_expr,
+            "identity": repr(identity) if type(identity) in (int, float) else identity,
+            "reduce_type": reduce_type or "",
+        }
+        super().__init__(in_params, out_params, name, sections)
+        if not (self.nin and self.nout) or any(p.is_raw for p in self._declared[self.nin :]):
+            raise ValueError("a reduction needs an input and an output, and no output may be raw")
+
+    def __call__(
+        self,
+        *args: Any,
+        out: ndarray | None = None,
+        axis: Any = None,
+        keepdims: bool = False,
+        stream: Stream | None = None,
+    ) -> Any:
+        with _on(stream):
+            results = self._run(args if out is None else (*args, out), axis, bool(keepdims))
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _run(self, args: Sequence[Any], axis: Any, keepdims: bool) -> list[ndarray]:
+        backend, operands, types = self._bind(args)
+        inputs, targets = operands[: self.nin], operands[self.nin :] or [None] * self.nout
+        shape = self._loop_shape(inputs)
+        if shape is None:
+            raise ValueError("a reduction needs an array argument that is not raw")
+        parameters = self._parameters(operands, types)
+        ins, outs = parameters[: self.nin], parameters[self.nin :]
+        in_size = math.prod(shape)
+        # An empty reduction runs over one stand-in element, which maps to the identity.
+        inputs = [
+            contiguous(x) if parameter.raw_rank is not None else x if in_size else 0
+            for parameter, x in zip(ins, inputs, strict=True)
+        ]
+        arguments = [arg for pair in zip(ins, inputs, strict=True) for arg in _arguments(*pair)]
+        results = []
+        for chosen, output in enumerate(outs):
+            fold = reducing.plan("user", packed(shape, BOOL), axis, keepdims, INT64, output.dtype)
+            results.append(new_array(backend, fold.returned))
+            if fold.computed.size:
+                with self._launching():
+                    space = packed(tuple([n or 1 for n in shape]), BOOL)
+                    prepare(backend, arguments, space)
+                    fusion = Fusion(space.shape, Fusion.NEVER)
+                    sizes = [np.int64(in_size), np.int64(fold.computed.size)]
+                    op = self._op(types, ins, (outs, chosen))
+                    fusion.results = (fusion.add_op(op, [*arguments, *sizes]),)
+                    memory = read(results[-1]._view)[0]
+                    backend.reduce(fusion, fold.reduction, (memory, 0, fold.computed), 1.0)
+        return list(map(deliver, results, targets))

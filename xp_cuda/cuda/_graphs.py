@@ -1,0 +1,59 @@
+"""CUDA graphs: record a block of array code once, and replay it without Python's overhead."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from xp_cuda._core.device import backend_for, require_gpu
+from xp_cuda._core.errors import CaptureError
+from xp_cuda._core.pending import materialize_all
+from xp_cuda._core.storage import LOCK
+
+
+class Graph:
+    """Recorded work, which keeps alive all the memory that it touches. Made by `capture`."""
+
+    __module__ = "xp_cuda.cuda"
+
+    def __init__(self, gpu: Any) -> None:
+        self._gpu = gpu
+        self._ready = False
+        with LOCK:
+            if gpu.capturing:
+                raise CaptureError("a graph is already being captured")
+            materialize_all()
+            self._recording = gpu.new_recording()
+            # Held until the capture ends, so that no other thread's work joins the graph.
+            LOCK.acquire()
+
+    def _finish(self, keep: bool) -> None:
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(LOCK.release)
+            try:
+                if keep:
+                    materialize_all()
+                    self._ready = True
+            finally:
+                self._recording.finish(self._ready)
+
+    def launch(self, stream: Any = None) -> None:
+        """Run the recorded work again, on the same memory, on a stream or the current one."""
+        with stream or contextlib.nullcontext(), LOCK:
+            if self._gpu.capturing or not self._ready:
+                raise CaptureError(
+                    "a graph can be launched only after its capture, outside any other"
+                )
+            materialize_all()  # the replay may overwrite what they read
+            self._recording.launch()
+
+
+@contextlib.contextmanager
+def capture() -> Iterator[Graph]:
+    """Record the block's GPU work instead of running it. Other threads wait meanwhile."""
+    graph = Graph(require_gpu(backend_for(None), "A graph"))
+    try:
+        yield graph
+    except BaseException:
+        graph._finish(keep=False)
+        raise
+    graph._finish(keep=True)

@@ -1,0 +1,200 @@
+"""Streams and events. Arrays need neither to be correct: they are ordered automatically."""
+
+import operator
+from typing import Any, Self
+
+from xp_cuda._core.device import Device, backend_for, device_named, require_gpu
+from xp_cuda._core.errors import CaptureError
+from xp_cuda._core.pending import materialize_all
+from xp_cuda._core.storage import LOCK
+from xp_cuda.cuda._graphs import Graph
+
+
+class _NullStream:
+    def __get__(self, instance: object, owner: type["Stream"]) -> "Stream":
+        return Stream(null=True)
+
+
+class Stream:
+    """A queue of GPU work. `with stream:` or `stream.use()` makes it this thread's current one."""
+
+    __module__ = "xp_cuda.cuda"
+
+    null = _NullStream()
+    _queue: Any = None
+    _external: int | None = None
+    _graph: Graph | None = None
+
+    def __init__(self, null: bool = False, non_blocking: bool = False) -> None:
+        self._gpu = gpu = require_gpu(backend_for(None), "A stream")
+        with LOCK:
+            self._queue = gpu.default_queue if null else gpu.new_queue(non_blocking)
+
+    @classmethod
+    def from_external(cls, stream: Any) -> "Stream":
+        """Wrap an object that has `__cuda_stream__`, and keep it alive."""
+        if not hasattr(stream, "__cuda_stream__"):
+            raise TypeError(f"{type(stream).__name__} has no __cuda_stream__ method")
+        wrapped = ExternalStream(stream.__cuda_stream__()[1])
+        wrapped._owner = stream
+        return wrapped
+
+    def __del__(self) -> None:
+        if self._queue is not None and self._queue is not self._gpu.default_queue:
+            self._gpu.idle_queues.append(self._queue)
+
+    @property
+    def device(self) -> Device:
+        return device_named(self._gpu.name)
+
+    @property
+    def ptr(self) -> int:
+        """The `cudaStream_t`. While this stream is being captured, the one that records."""
+        if self._gpu.capturing and self._queue is self._gpu.thread.queue:
+            return int(self._gpu.capture.handle)
+        return int(self._queue.own_handle) if self._external is None else self._external
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.ptr
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Stream) and self._queue is other._queue
+
+    def __hash__(self) -> int:
+        return id(self._queue)
+
+    def __repr__(self) -> str:
+        return f"<Stream {self.ptr:#x} on {self.device}>"
+
+    def _make_current(self) -> None:
+        gpu = self._gpu
+        with LOCK:
+            previous = gpu.thread.stream
+            try:
+                if not gpu.capturing:
+                    materialize_all()  # work runs on the stream that it was written under
+            finally:
+                gpu.thread.stream, gpu.thread.queue = self, self._queue
+                for stream, change in ((self, 1), (previous, -1)):
+                    if stream is not None and stream._external is not None:
+                        gpu.borrow(stream._queue, stream._external, change)
+
+    def use(self) -> Self:
+        self._make_current()
+        return self
+
+    def __enter__(self) -> Self:
+        thread = self._gpu.thread
+        thread.outer.append(get_current_stream(self.device))
+        try:
+            return self.use()
+        except BaseException:
+            thread.outer.pop()._make_current()
+            raise
+
+    def __exit__(self, *exception: object) -> None:
+        self._gpu.thread.outer.pop()._make_current()
+
+    def _launch_pending(self, action: str) -> None:
+        with LOCK:
+            self._gpu.refuse_capture(action)
+            if self._queue is self._gpu.thread.queue:
+                materialize_all()
+
+    @property
+    def done(self) -> bool:
+        """Whether all of the stream's work has finished."""
+        self._launch_pending("Asking whether a stream is done")
+        return bool(self._gpu.is_idle(self.ptr))
+
+    def synchronize(self) -> None:
+        """Wait for the stream's work, pending expressions included."""
+        self._launch_pending("Synchronizing")
+        self._gpu.synchronize(self.ptr)
+        with LOCK:
+            self._gpu.drop_finished()
+
+    def record(self, event: "Event | None" = None) -> "Event":
+        event = event or Event(device=self.device)
+        event.record(self)
+        return event
+
+    def wait_event(self, event: "Event") -> None:
+        """Hold back the work launched on this stream from now on, until an event has happened."""
+        self._launch_pending("Waiting for an event")
+        event._event.hold_up(self.ptr)
+
+    def is_capturing(self) -> bool:
+        return self._graph is not None
+
+    def begin_capture(self) -> None:
+        """Start recording a graph. The stream must be current. See also `capture`."""
+        if self._queue is not self._gpu.thread.queue:
+            raise CaptureError(
+                "only the current stream can be captured: call this in `with stream:`"
+            )
+        self._graph = Graph(self._gpu)
+
+    def end_capture(self) -> Graph:
+        graph, self._graph = self._graph, None
+        if graph is None:
+            raise CaptureError("the stream is not being captured")
+        graph._finish(keep=True)
+        return graph
+
+
+class ExternalStream(Stream):
+    """Another library's `cudaStream_t`. Its owner may destroy it whenever it is not current."""
+
+    __module__ = "xp_cuda.cuda"
+
+    _owner: object = None
+
+    def __init__(self, ptr: int) -> None:
+        super().__init__(non_blocking=True)
+        self._external = operator.index(ptr)
+
+
+def get_current_stream(device: int | str | Device | None = None) -> Stream:
+    """Return this thread's current stream on a device."""
+    with Device(device):
+        stream: Stream | None = require_gpu(backend_for(None), "A stream").thread.stream
+        return stream or Stream(null=True)
+
+
+class Event:
+    """A point in a stream's work, to wait for or to time."""
+
+    __module__ = "xp_cuda.cuda"
+
+    def __init__(
+        self, block: bool = False, disable_timing: bool = False, *, device: Device | None = None
+    ) -> None:
+        self._gpu = require_gpu(backend_for(device), "An event")
+        self._event = self._gpu.new_event(block, not disable_timing)
+        self._timed, self._recorded = not disable_timing, False
+
+    @property
+    def ptr(self) -> int:
+        return int(self._event.handle)
+
+    @property
+    def done(self) -> bool:
+        return bool(self._event.done())
+
+    def record(self, stream: Stream | None = None) -> None:
+        """Mark the work so far, pending expressions included, on a stream or the current one."""
+        stream = stream or get_current_stream(self._gpu.name)
+        stream._launch_pending("Recording an event")
+        self._event.record(stream.ptr)
+        self._recorded = True
+
+    def synchronize(self) -> None:
+        self._event.synchronize()
+
+
+def get_elapsed_time(start_event: Event, end_event: Event) -> float:
+    """Return the milliseconds between two events, waiting for them if need be."""
+    if not all(event._timed and event._recorded for event in (start_event, end_event)):
+        raise ValueError("both events must have been recorded, and with timing enabled")
+    return float(end_event._event.seconds_since(start_event._event)) * 1e3
