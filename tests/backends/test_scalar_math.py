@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import DTYPES, assert_same, sample, special_values
+from tests.oracle import DTYPES, FLOATS, assert_same, sample, special_values
 from xp_cuda._core import pending
 
 pytestmark = pytest.mark.kernels
 
-UFUNCS = sorted({f.__name__ for f in vars(xp).values() if isinstance(f, xp.ufunc)} - {"matmul"})
+UFUNCS = sorted(
+    {f.__name__ for f in vars(xp).values() if isinstance(f, xp.ufunc) and not f.signature}
+)
+POWERS = ("power", "float_power")
 # CUDA's documented bounds are up to 4 ulp, and NumPy's own functions err by a few more.
 INEXACT = {"cos", "cosh", "exp", "expm1", "hypot", "power", "sin", "sinh", "tan", "tanh"}
+INEXACT |= {"cbrt", "exp2", "float_power"}
 INEXACT |= {name for name in UFUNCS if name.startswith(("arc", "log")) and "logical" not in name}
 
 
@@ -35,7 +39,7 @@ def where_numpy_is_the_oracle(name, operands):
     finite = np.isfinite(x) & np.isfinite(y)
     if x.dtype.kind == "f" and name == "floor_divide":
         return ~(np.isinf(x) | np.isinf(y))
-    if x.dtype.kind == "c" and name in ("power", "expm1"):
+    if x.dtype.kind == "c" and name in (*POWERS, "expm1"):
         return finite
     return ~np.isnan(x) if x.dtype.kind == "c" and name == "sign" else np.ones(x.shape, bool)
 
@@ -44,7 +48,7 @@ def numpy_result(name, operands):
     function, dtype = getattr(np, name), operands[0].dtype
     with np.errstate(all="ignore"):
         result = function(*operands)
-        if dtype.kind == "c" and result.dtype.kind != "b" and (name in INEXACT or name == "sqrt"):
+        if dtype.kind == "c" and name in (INEXACT | {"sqrt"}) - {"exp2"}:
             # In extended precision, because NumPy's complex log1p and expm1 lose digits.
             exact = function(*[x.astype(np.clongdouble) for x in operands]).astype(result.dtype)
             return np.where(np.isfinite(result), exact, result)
@@ -76,7 +80,9 @@ def test_ufuncs_match_numpy(dtype, arity, subtests):
     pending.materialize_all()
     for name, (operands, expected) in cases.items():
         with subtests.test(name):
-            compare(name, operands, results[name].get(), expected)
+            pair = (results[name], expected)
+            for ours, theirs in zip(*pair, strict=True) if type(expected) is tuple else [pair]:
+                compare(name, operands, ours.get(), theirs)
 
 
 def compare(name, operands, actual, expected):
@@ -86,19 +92,25 @@ def compare(name, operands, actual, expected):
     if expected.dtype.kind == "c" or (operands[0].dtype.kind == "c" and name == "absolute"):
         finite = np.isfinite(expected)
         np.testing.assert_array_equal(np.isfinite(actual), finite)
-        if name != "power":
+        if name not in POWERS:
             for part in (np.real, np.imag):  # Annex G leaves the sign open beside a NaN
                 ours, theirs = part(actual[~finite]), part(expected[~finite])
                 open_sign = np.isnan(expected[~finite])
                 ours, theirs = (np.where(open_sign, np.abs(x), x) for x in (ours, theirs))
                 np.testing.assert_allclose(ours, theirs, 1e-6)
         # Through exp(w * log(z)), a power's error grows with the size of that product.
-        ulps = 256 if name == "power" else 8
+        ulps = 256 if name in POWERS else 8
         assert_same(xp.asarray(actual[finite], device="cpu"), expected[finite], ulps)
         return
-    scale = 1 if name == "logaddexp" else 0
+    scale = 1 if name.startswith("logaddexp") else 0
     assert_same(xp.asarray(actual, device="cpu"), expected, 8 if name in INEXACT else 0, scale)
-    if expected.dtype.kind == "f" and name not in ("maximum", "minimum", "nextafter"):
+    if expected.dtype.kind == "f" and name not in (
+        "maximum",
+        "minimum",
+        "fmax",
+        "fmin",
+        "nextafter",
+    ):
         zeros = (expected == 0) & (actual == 0)
         np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]))
 
@@ -126,6 +138,20 @@ def test_signed_and_unsigned_64_bit_integers_compare_exactly():
     for name in ("equal", "less", "greater_equal"):
         assert_same(getattr(xp, name)(a, b), getattr(np, name)(a, b))
         assert_same(getattr(xp, name)(b, a), getattr(np, name)(b, a))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_ldexp_takes_exponents_of_any_size(dtype):
+    x = special_values(dtype)[:, None]
+    for exponents in (special_values("int64"), np.arange(-1100, 1100, 7, "int32")):
+        with np.errstate(all="ignore"):
+            assert_same(xp.ldexp(x, exponents), np.ldexp(x, exponents))
+
+
+def test_i0_on_both_sides_of_its_change_of_series():
+    x = np.concatenate([special_values("float64"), np.linspace(0, 60, 241)])
+    with np.errstate(all="ignore"):
+        assert_same(xp.i0(x), np.i0(x), 16)
 
 
 def test_representable_powers_are_exact():

@@ -88,3 +88,48 @@ def test_products_are_rounded_before_they_are_added():
 def test_introspection():
     assert list(inspect.signature(xp.add).parameters)[:3] == ["x1", "x2", "out"]
     assert (xp.add.nin, xp.add.__name__, repr(xp.acos)) == (2, "add", "<ufunc 'arccos'>")
+    assert "dd->d" in xp.add.types and "OO->O" not in xp.add.types and xp.modf.ntypes == 3
+    assert xp.add.resolve_dtypes((np.dtype("int8"), float, None)) == (np.dtype(float),) * 3
+
+
+def test_numpys_ufuncs_are_all_there_with_their_keywords():
+    for name, theirs in vars(np).items():
+        if isinstance(theirs, np.ufunc) and name != "isnat":
+            ours = getattr(xp, name)
+            assert (ours.nin, ours.nout, ours.signature) == (
+                theirs.nin,
+                theirs.nout,
+                theirs.signature,
+            )
+            assert list(inspect.signature(ours).parameters) == list(
+                inspect.signature(theirs).parameters
+            )
+
+
+def test_signature_keyword():
+    a = sample(3, "int8")
+    agree(lambda np, a: np.add(a, 1, signature=(None, None, "float32"), out=...), a)
+    refuse(lambda np, a: np.add(a, a, signature="dd->d", dtype=float), a)
+    refuse(lambda np, a: np.add(a, a, signature="??->?"), a)
+
+
+def test_two_outputs():
+    a, b = sample(4) * 9, sample(4, seed=1)
+    agree(lambda np, a, b: (np.modf(a, b), np.divmod(7, 2), np.divmod(7, 2.0, a, b)), a, b)
+    agree(lambda np, a, b: np.modf(a, out=(a, b), where=a > 0), a, b)
+    agree(lambda np, a, b: np.frexp(a, out=(None, b)), a, b)
+    agree(lambda np, a: (np.divmod(a, 2, dtype="float32"), divmod(-np.inf, a)), a)
+    refuse(lambda np, a, b: np.modf(a, out=b), a, b)
+    refuse(lambda np, a, b: np.modf(a, out=(b,)), a, b)
+    refuse(lambda np, a, b: np.modf(a, a, b[1:]), a, b)
+    refuse(lambda np, a, b: np.modf(a, a, b), a, sample(4, "int8"))
+
+
+def test_core_axes_of_products():
+    a = sample((3, 3, 3), "int64")
+    agree(lambda np, a: np.matvec(a, a[0], axes=[(0, 1), 0, 0]), a)
+    agree(lambda np, a: np.vecdot(a, a, axes=[0, 1, 1], keepdims=True), a)
+    refuse(lambda np, a: np.matvec(a, a, axis=0), a)
+    refuse(lambda np, a: np.matmul(a, a, axes=[0, 0, 0]), a)
+    refuse(lambda np, a: np.vecmat(a, a[0, 0]), a)
+    refuse(lambda np, a: np.matvec(a, a[0, 0, :1]), a)

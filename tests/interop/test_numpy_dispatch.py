@@ -5,6 +5,12 @@ import xp_cuda as xp
 from tests.oracle import agree, assert_same, sample
 
 
+def norm_of(a):
+    """Stands for a NumPy function that has no native version, and that changes its argument."""
+    np.fill_diagonal(np.atleast_2d(a), 7)
+    return np.linalg.norm(a), [a[0], a.T]
+
+
 def test_native_functions_stay_on_the_device():
     host = sample((3, 3))
 
@@ -19,17 +25,48 @@ def test_native_functions_stay_on_the_device():
     agree(program, host, ulps=8, scale=1)
 
 
-def test_other_functions_run_on_the_host_under_the_policy():
-    with pytest.raises(xp.TransferError, match="unwrap"):
-        np.unwrap(xp.ones(3))
-
+def test_ufunc_methods_stay_on_the_device():
     def program(_, a):
-        np.fill_diagonal(a, 7)
-        np.add.at(a, ([0, 0], [1, 1]), 1)
-        return np.unwrap(a), np.ptp(a), np.hsplit(a, 3), np.maximum.reduce(a)
+        np.add.at(a, (slice(None), [1, 1]), 1)
+        return (
+            *(np.maximum.reduce(a, 1), np.add.accumulate(a), np.add.reduceat(a, [0, 2])),
+            *(np.subtract.outer(a, [1, 2]), np.divmod(a, 2), np.emath.sqrt(a * a)),
+        )
+
+    agree(program, sample((3, 3), "int64"))
+
+
+def test_other_functions_run_on_the_host_under_the_policy():
+    with pytest.raises(xp.TransferError, match="norm_of"):
+        xp.ones(3).__array_function__(norm_of, (xp.ndarray,), (xp.ones(3),), {})
+
+    def program(library, a):
+        if library is np:
+            return norm_of(a)
+        return a.__array_function__(norm_of, (xp.ndarray,), (a,), {})
 
     with xp.transfer_policy("allow"):
         agree(program, sample((3, 3)))
+        assert_same(np.frompyfunc(abs, 1, 1)(xp.ones(2)).astype(float) + xp.zeros(2), np.ones(2))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda host, a: np.cumsum(a, 0, None, host),
+        lambda host, a: np.cumsum(a, out=host),
+        lambda host, a: np.copyto(host, a),
+        lambda host, a: np.add.at(host, [0, 0, 1], a),
+    ],
+)
+def test_a_numpy_destination_is_written_on_the_host(write):
+    host, expected = np.zeros(3), np.zeros(3)
+    with pytest.raises(xp.TransferError):
+        write(host, xp.ones(3))
+    with xp.transfer_policy("allow"):
+        write(host, xp.ones(3))
+    write(expected, np.ones(3))
+    assert host.tolist() == expected.tolist()
 
 
 def test_a_numpy_output_is_an_implicit_download():

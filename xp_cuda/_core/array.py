@@ -4,56 +4,27 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
-from types import ModuleType
+import os
+import pickle
+from collections.abc import Iterator
+from pathlib import Path
+from types import GenericAlias, ModuleType
 from typing import Any
 
 import numpy as np
 
-# The one import against the layering. Its attributes are looked up when a method is called.
+# An import against the layering. Its attributes are looked up when a method is called.
 import xp_cuda as xp
 from xp_cuda._core.device import Device, backend_for, device_named
 from xp_cuda._core.dtypes import DType, as_dtype
 from xp_cuda._core.flags import Flags
-from xp_cuda._core.layout import Role, Shape, reinterpreted
+from xp_cuda._core.layout import Role, Shape, as_integers, reinterpreted, reshaped, resolve_shape
 from xp_cuda._core.printing import array_repr, array_str
+from xp_cuda._core.spellings import method_of, operator_of, operators_of
 from xp_cuda._core.storage import View
 from xp_cuda._core.transfer import download
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-
-_Binary = Callable[["ndarray", Any], "ndarray"]
-
-
-def _operator(name: str) -> _Binary:
-    def forward(self: ndarray, other: Any, /) -> ndarray:
-        result: ndarray = getattr(xp, name)._operate(self, other)
-        return result
-
-    return forward
-
-
-def _operators(name: str) -> tuple[_Binary, _Binary, _Binary]:
-    def reflected(self: ndarray, other: Any, /) -> ndarray:
-        result: ndarray = getattr(xp, name)._operate(other, self)
-        return result
-
-    def in_place(self: ndarray, other: Any, /) -> ndarray:
-        out = None if self._view[2].role is Role.SCALAR else self
-        result: ndarray = getattr(xp, name)._operate(self, other, out)
-        return result
-
-    return _operator(name), reflected, in_place
-
-
-def _method(name: str) -> Callable[..., ndarray]:
-    def method(self: ndarray, /, *args: Any, **kwargs: Any) -> ndarray:
-        result: ndarray = getattr(xp, name)(self, *args, **kwargs)
-        return result
-
-    method.__name__ = name
-    method.__doc__ = f"See `xp_cuda.{name}`."
-    return method
 
 
 def _spread(values: tuple[Any, ...]) -> Any:
@@ -68,6 +39,8 @@ class ndarray:
     __slots__ = ("__weakref__", "_view")
     __array_priority__ = 100.0
 
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
+
     _view: View
 
     def __new__(cls, shape: Any, dtype: Any = float, *, order: str = "C") -> ndarray:
@@ -78,6 +51,12 @@ class ndarray:
     @property
     def shape(self) -> Shape:
         return self._view[2].shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        if reshaped(self._view[2], resolve_shape(self.size, as_integers(shape))) is None:
+            raise AttributeError("Incompatible shape for in-place modification. Use `.reshape()`.")
+        self._view = self.reshape(shape)._view
 
     @property
     def strides(self) -> Shape:
@@ -112,6 +91,23 @@ class ndarray:
         return Flags(self)
 
     @property
+    def base(self) -> ndarray | None:
+        """An array over all of the memory that this one views, or None if it is that array."""
+        return xp._routines.memory.base(self)
+
+    @property
+    def data(self) -> xp._routines.memory.MemoryPointer:
+        return xp._routines.memory.MemoryPointer(self)
+
+    @property
+    def flat(self) -> xp.flatiter:
+        return xp.flatiter(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[:] = value
+
+    @property
     def T(self) -> ndarray:
         return xp.transpose(self)
 
@@ -137,23 +133,23 @@ class ndarray:
             raise TypeError("array does not have imaginary part to set")
         xp.imag(self)[...] = value
 
-    __add__, __radd__, __iadd__ = _operators("add")
-    __sub__, __rsub__, __isub__ = _operators("subtract")
-    __mul__, __rmul__, __imul__ = _operators("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__, __imod__ = _operators("remainder")
-    __pow__, __rpow__, __ipow__ = _operators("power")
-    __and__, __rand__, __iand__ = _operators("bitwise_and")
-    __or__, __ror__, __ior__ = _operators("bitwise_or")
-    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
-    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
-    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
-    __lt__ = _operator("less")
-    __le__ = _operator("less_equal")
-    __gt__ = _operator("greater")
-    __ge__ = _operator("greater_equal")
+    __add__, __radd__, __iadd__ = operators_of("add")
+    __sub__, __rsub__, __isub__ = operators_of("subtract")
+    __mul__, __rmul__, __imul__ = operators_of("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = operators_of("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators_of("floor_divide")
+    __mod__, __rmod__, __imod__ = operators_of("remainder")
+    __pow__, __rpow__, __ipow__ = operators_of("power")
+    __and__, __rand__, __iand__ = operators_of("bitwise_and")
+    __or__, __ror__, __ior__ = operators_of("bitwise_or")
+    __xor__, __rxor__, __ixor__ = operators_of("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = operators_of("left_shift")
+    __rshift__, __rrshift__, __irshift__ = operators_of("right_shift")
+    __matmul__, __rmatmul__, __imatmul__ = operators_of("matmul")
+    __lt__ = operator_of("less")
+    __le__ = operator_of("less_equal")
+    __gt__ = operator_of("greater")
+    __ge__ = operator_of("greater_equal")
 
     def __eq__(self, other: Any, /) -> ndarray:  # type: ignore[override]
         if other is None or isinstance(other, str):
@@ -166,10 +162,10 @@ class ndarray:
         return xp.not_equal._operate(self, other)
 
     def __divmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
-        return self // other, self % other
+        return xp.divmod._operate(self, other)  # type: ignore[no-any-return]
 
     def __rdivmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
-        return other // self, other % self
+        return xp.divmod._operate(other, self)  # type: ignore[no-any-return]
 
     def __neg__(self) -> ndarray:
         return xp.negative(self)
@@ -188,6 +184,9 @@ class ndarray:
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         xp._core.indexing.setitem(self, key, value)
+
+    def __delitem__(self, key: Any, /) -> None:
+        raise ValueError("cannot delete array elements")
 
     def __len__(self) -> int:
         if not self.shape:
@@ -257,6 +256,16 @@ class ndarray:
     def tobytes(self, order: Any = "C") -> bytes:
         return self.get().tobytes(order)
 
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        self.get().tofile(fid, sep, format)
+
+    def dumps(self) -> bytes:
+        return pickle.dumps(self)
+
+    def dump(self, file: Any) -> None:
+        write = Path(file).write_bytes if isinstance(file, str | os.PathLike) else file.write
+        write(self.dumps())
+
     def item(self, *args: Any) -> Any:
         """Return one element as a Python scalar."""
         index = _spread(args)
@@ -305,6 +314,27 @@ class ndarray:
                 raise ValueError(f"a {layout.dtype} view must be aligned to {unit} bytes")
         return wrap((storage, offset, layout))
 
+    def getfield(self, dtype: Any, offset: int = 0) -> ndarray:
+        """Return a view of some of the bytes of each element, read as `dtype`."""
+        return xp._routines.memory.field(self, dtype, offset)
+
+    def setfield(self, val: Any, /, dtype: Any, offset: int = 0) -> None:
+        self.getfield(dtype, offset)[...] = val
+
+    def byteswap(self, inplace: bool = False) -> ndarray:
+        return xp._routines.memory.byteswap(self, inplace)
+
+    def setflags(self, write: Any = None, align: Any = None, uic: Any = None) -> None:
+        if uic or not (align is None or align):
+            raise ValueError("an xp_cuda array is always aligned, and never a write-back copy")
+        if write is not None:
+            self.flags.writeable = write
+
+    def resize(self, *new_shape: Any, refcheck: bool = True) -> None:
+        """Change the shape in place, dropping elements or adding zeros."""
+        if new_shape and new_shape[0] is not None:
+            xp._routines.memory.resize(self, _spread(new_shape))
+
     def fill(self, value: Any) -> None:
         if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
             raise ValueError("setting an array element with a sequence.")
@@ -325,37 +355,53 @@ class ndarray:
         """Sort in place. See `xp_cuda.sort`."""
         self[...] = xp.sort(self, operator.index(axis), kind, order, **options)
 
+    def partition(
+        self, kth: Any, /, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
+        """Partition in place. See `xp_cuda.partition`."""
+        self[...] = method_of("partition")(self, kth, operator.index(axis), kind, order)
+
+    def compress(self, condition: Any, /, axis: int | None = None, out: Any = None) -> ndarray:
+        """See `xp_cuda.compress`."""
+        return method_of("compress")(condition, self, axis, out)
+
+    def put(self, indices: Any, values: Any, /, mode: str = "raise") -> None:
+        """See `xp_cuda.put`."""
+        method_of("put")(self, indices, values, mode)
+
     def conjugate(self) -> ndarray:
         return xp.conjugate(self) if self.dtype.kind == "c" else self
 
     conj = conjugate
 
-    all = _method("all")
-    any = _method("any")
-    argmax = _method("argmax")
-    argmin = _method("argmin")
-    argsort = _method("argsort")
-    clip = _method("clip")
-    cumprod = _method("cumprod")
-    cumsum = _method("cumsum")
-    diagonal = _method("diagonal")
-    dot = _method("dot")
-    max = _method("max")
-    mean = _method("mean")
-    min = _method("min")
-    nonzero = _method("nonzero")
-    prod = _method("prod")
-    ravel = _method("ravel")
-    repeat = _method("repeat")
-    round = _method("round")
-    searchsorted = _method("searchsorted")
-    squeeze = _method("squeeze")
-    std = _method("std")
-    sum = _method("sum")
-    swapaxes = _method("swapaxes")
-    take = _method("take")
-    trace = _method("trace")
-    var = _method("var")
+    all = method_of("all")
+    any = method_of("any")
+    argmax = method_of("argmax")
+    argmin = method_of("argmin")
+    argpartition = method_of("argpartition")
+    argsort = method_of("argsort")
+    choose = method_of("choose")
+    clip = method_of("clip")
+    cumprod = method_of("cumprod")
+    cumsum = method_of("cumsum")
+    diagonal = method_of("diagonal")
+    dot = method_of("dot")
+    max = method_of("max")
+    mean = method_of("mean")
+    min = method_of("min")
+    nonzero = method_of("nonzero")
+    prod = method_of("prod")
+    ravel = method_of("ravel")
+    repeat = method_of("repeat")
+    round = method_of("round")
+    searchsorted = method_of("searchsorted")
+    squeeze = method_of("squeeze")
+    std = method_of("std")
+    sum = method_of("sum")
+    swapaxes = method_of("swapaxes")
+    take = method_of("take")
+    trace = method_of("trace")
+    var = method_of("var")
 
     def __copy__(self) -> ndarray:
         return self.copy("K")

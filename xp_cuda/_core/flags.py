@@ -4,8 +4,10 @@ from typing import Any
 
 from xp_cuda._core.layout import Layout, Role
 
-_ABBREVIATIONS = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED"}
-_NAMES = tuple(_ABBREVIATIONS.values())
+_SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
+_NAMES = (*_SHOWN, "BEHAVED", "CARRAY", "CONTIGUOUS", "FARRAY", "FNC", "FORC", "FORTRAN")
+_ABBREVIATIONS = dict(zip(("C", "F", "O", "W", "A", "X", "B", "CA"), _NAMES, strict=False))
+_ABBREVIATIONS["FA"] = "FARRAY"
 
 
 class Flags:
@@ -14,6 +16,7 @@ class Flags:
     __slots__ = ("_array",)
 
     aligned = True
+    writebackifcopy = False
 
     def __init__(self, array: Any) -> None:
         self._array = array
@@ -32,6 +35,32 @@ class Flags:
     @property
     def f_contiguous(self) -> bool:
         return self._layout.f_contiguous
+
+    fortran = f_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
+
+    @property
+    def behaved(self) -> bool:
+        return self.writeable
+
+    @property
+    def carray(self) -> bool:
+        return self.writeable and self.c_contiguous
+
+    @property
+    def farray(self) -> bool:
+        return self.writeable and self.fnc
 
     @property
     def writeable(self) -> bool:
@@ -53,7 +82,7 @@ class Flags:
         setattr(self, _attribute(key), value)
 
     def __repr__(self) -> str:
-        return "".join(f"  {name} : {self[name]}\n" for name in _NAMES)
+        return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)
 
 
 def _attribute(key: str) -> str:

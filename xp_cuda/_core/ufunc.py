@@ -8,9 +8,18 @@ from typing import Any
 
 import numpy as np
 
+# As in array.py, the methods look their routines up when they are called.
+import xp_cuda as xp
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
-from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, as_array, as_operands, deferred
+from xp_cuda._core.convert import (
+    SCALAR_TYPES,
+    WEAK_TYPES,
+    as_array,
+    as_arrays,
+    as_operands,
+    deferred,
+)
 from xp_cuda._core.dtypes import BOOL, DType, as_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import (
@@ -28,23 +37,39 @@ from xp_cuda._core.writing import store
 
 _Plan = tuple[Op, Layout, tuple[tuple[int, Callable[[Any], np.generic]], ...]]
 Bound = tuple[Backend, Op, list[Argument], Layout]
-Options = tuple[DType | None, DType | None, Any]  # dtype=, the dtype of out=, and casting=
+Options = tuple[Any, DType | None, Any]  # from `loop_signature`, the dtype of out=, and casting=
 
 DEFAULTS: Options = (None, None, "same_kind")
+_LOOP_LETTERS = frozenset("?bBhHiIlLqQefdFD->")
 _PLAIN_OPERANDS = frozenset({ndarray, np.ndarray, list, tuple, range, *SCALAR_TYPES})
+
+
+def loop_signature(function: np.ufunc, dtype: Any, signature: Any) -> Any:
+    """Combine the two keywords that choose a loop. None leaves the choice open."""
+    if dtype is None:
+        return signature
+    if signature is not None:
+        raise TypeError("cannot specify both 'signature' and 'dtype'")
+    return (None,) * function.nin + (as_dtype(dtype),) * function.nout
+
+
+def resolve_loop(
+    function: np.ufunc, operands: Sequence[Any], outs: Sequence[Any], signature: Any, casting: Any
+) -> list[DType]:
+    """Return the dtypes of the loop for operands given as Layouts and scalar types."""
+    given = [
+        x.dtype if type(x) is Layout else x if x in WEAK_TYPES else np.dtype(x) for x in operands
+    ]
+    signature = (None,) * function.nargs if signature is None else signature
+    loop = function.resolve_dtypes((*given, *outs), signature=signature, casting=casting)
+    return [as_dtype(dtype) for dtype in loop]
 
 
 @lru_cache(PLAN_CACHE_SIZE)
 def _plan(function: np.ufunc, options: Options, *operands: Any) -> _Plan:
     """Settle promotion and broadcasting for operands given as Layouts and scalar types."""
-    dtype, out, casting = options
-    given = [
-        x.dtype if type(x) is Layout else x if x in WEAK_TYPES else np.dtype(x) for x in operands
-    ]
-    signature = (*[None] * function.nin, dtype)
-    *inputs, output = map(
-        as_dtype, function.resolve_dtypes((*given, out), signature=signature, casting=casting)
-    )
+    signature, out, casting = options
+    *inputs, output = resolve_loop(function, operands, (out,), signature, casting)
     layout = broadcast_result(output, *[x for x in operands if type(x) is Layout])
     scalars = tuple([(i, inputs[i].type) for i, x in enumerate(operands) if type(x) is not Layout])
     return op_of(function.__name__, tuple(inputs), output), layout, scalars
@@ -66,6 +91,8 @@ def single_output(out: Any) -> ndarray | None:
         if len(out) != 1:
             raise ValueError("The 'out' tuple must have exactly one entry per ufunc output")
         (out,) = out
+    elif out is Ellipsis:  # asks for an array even if it is 0-d, as ours always are
+        return None
     if out is not None and not isinstance(out, ndarray):
         raise TypeError(f"out must be an xp_cuda array, not {type(out).__name__}")
     return out
@@ -109,6 +136,23 @@ class ufunc:
         self.identity = function.identity
         self.signature = function.signature
 
+    @property
+    def types(self) -> list[str]:
+        """The loops, as NumPy spells them, whose dtypes the device has."""
+        return [loop for loop in self._function.types if _LOOP_LETTERS.issuperset(loop)]
+
+    @property
+    def ntypes(self) -> int:
+        return len(self.types)
+
+    def resolve_dtypes(
+        self, dtypes: Any, *, signature: Any = None, casting: Any = None, reduction: bool = False
+    ) -> tuple[DType, ...]:
+        """Return the dtypes of the loop that a call would use."""
+        given = {"signature": signature, "casting": casting}
+        options = {name: value for name, value in given.items() if value is not None}
+        return self._function.resolve_dtypes(dtypes, reduction=reduction, **options)
+
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
 
@@ -138,53 +182,75 @@ class ufunc:
         casting: str = "same_kind",
         order: str = "K",
         dtype: Any = None,
+        subok: bool = True,
+        signature: Any = None,
     ) -> ndarray:
         if len(operands) != self.nin:
             operands, out = self._positional_out(operands, out)
         if dtype is not None:
-            dtype = as_dtype(dtype)
+            signature = loop_signature(self._function, dtype, signature)
         if out is None and where is True and order == "K":
-            return deferred(*self._bind(operands, (dtype, None, casting)))
+            return deferred(*self._bind(operands, (signature, None, casting)))
 
         target = single_output(out)
         if target is not None:
             operands = tuple(as_operands([*operands, target])[:-1])
             if not any(type(x) is ndarray for x in operands):
                 operands = (as_array(operands[0], target._view[0].backend), *operands[1:])
-        backend, op, args, layout = self._bind(
-            operands, (dtype, None if target is None else target.dtype, casting)
-        )
-        mask = None if where is True else as_mask(where, backend)
-        shape = layout.shape if mask is None else broadcast_shapes(layout.shape, mask.shape)
-        order = order_letter(order, "K")
-        if target is None:
-            layout = result_layout(shape, layout.dtype, axis_order(order, len(shape), layout))
-            if mask is None:
-                return deferred(backend, op, args, layout)
-            return self._masked(constant(backend, layout, 0), mask, backend, op, args, layout)
-        _check_output_shape(shape, target)
-        if mask is None:
-            store(target._view, op, args)
-            return target
-        return self._masked(target, mask, backend, op, args, layout)
+        options = (signature, None if target is None else target.dtype, casting)
+        return complete(self._bind(operands, options), target, where, order)
 
-    @staticmethod
-    def _masked(
-        out: ndarray, mask: ndarray, backend: Backend, op: Op, args: list[Argument], layout: Layout
+    def reduce(
+        self,
+        array: Any,
+        /,
+        axis: Any = 0,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
     ) -> ndarray:
-        values = deferred(backend, op, args, layout)
-        apply_into(out, "where", (BOOL, out.dtype, out.dtype), mask, values, out)
-        return out
+        """Fold an array over some axes: over one, and in order, unless the order cannot matter."""
+        return xp._routines.ufunc_methods.reduce(
+            self._function, array, axis, dtype, out, keepdims, initial, where
+        )
+
+    def accumulate(
+        self, array: Any, /, axis: Any = 0, dtype: Any = None, out: Any = None
+    ) -> ndarray:
+        """Return the running totals along an axis."""
+        return xp._routines.ufunc_methods.accumulate(self._function, array, axis, dtype, out)
+
+    def reduceat(
+        self, array: Any, /, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None
+    ) -> ndarray:
+        """Fold the slice from each index to the next, or take one element if that is empty."""
+        return xp._routines.ufunc_methods.reduceat(self._function, array, indices, axis, dtype, out)
+
+    def at(self, a: ndarray, indices: Any, b: Any = None, /) -> None:
+        """Update `a[indices]` in place, once for each time that an index occurs."""
+        xp._routines.ufunc_methods.at(self._function, a, indices, b)
+
+    def outer(self, A: Any, B: Any, /, **kwargs: Any) -> ndarray:
+        """Apply the function to every pair of an element of `A` and one of `B`."""
+        if self.signature is not None:
+            raise TypeError("method outer is not allowed in ufunc with non-trivial signature")
+        if self.nin != 2:
+            raise ValueError("outer product only supported for binary functions")
+        a, b = as_arrays(A, B)
+        return self(a[(..., *[None] * b.ndim)], b, **kwargs)
 
     def _positional_out(self, operands: tuple[Any, ...], out: Any) -> tuple[tuple[Any, ...], Any]:
-        if len(operands) != self.nin + 1:
+        if not self.nin < len(operands) <= self.nargs:
             raise TypeError(
-                f"{self.__name__}() takes from {self.nin} to {self.nin + 1} positional arguments "
+                f"{self.__name__}() takes from {self.nin} to {self.nargs} positional arguments "
                 f"but {len(operands)} were given"
             )
         if out is not None:
             raise TypeError("cannot specify 'out' as both a positional and keyword argument")
-        return operands[:-1], operands[-1]
+        outs = operands[self.nin :] + (None,) * (self.nargs - len(operands))
+        return operands[: self.nin], outs
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         """Serve a Python operator: the lean path, without keywords."""
@@ -222,6 +288,26 @@ class ufunc:
         for position, convert in scalars:
             args[position] = convert(args[position])
         return backend, op, args, layout
+
+
+def complete(bound: Bound, target: ndarray | None, where: Any, order: str) -> ndarray:
+    """Defer a bound operation, or store it, as `out=`, `where=` and `order=` ask."""
+    backend, op, args, layout = bound
+    mask = None if where is True else as_mask(where, backend)
+    shape = layout.shape if mask is None else broadcast_shapes(layout.shape, mask.shape)
+    order = order_letter(order, "K")
+    if target is None:
+        layout = result_layout(shape, layout.dtype, axis_order(order, len(shape), layout))
+        if mask is None:
+            return deferred(backend, op, args, layout)
+        target = constant(backend, layout, 0)
+    _check_output_shape(shape, target)
+    if mask is None:
+        store(target._view, op, args)
+    else:
+        values = deferred(backend, op, args, layout)
+        apply_into(target, "where", (BOOL, target.dtype, target.dtype), mask, values, target)
+    return target
 
 
 def _check_output_shape(shape: tuple[int, ...], out: ndarray) -> None:

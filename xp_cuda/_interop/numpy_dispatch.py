@@ -1,5 +1,8 @@
 """`__array__`, `__array_ufunc__` and `__array_function__`."""
 
+import contextlib
+import inspect
+import pkgutil
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -15,6 +18,16 @@ from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.ufunc import is_operand
 
+# NumPy's modules, and what ours are called. One that has not been imported cannot be the caller.
+_MODULES = {
+    f"numpy{name}": f"xp_cuda{name}"
+    for name in ("", ".linalg", ".fft", ".lib.stride_tricks", ".testing")
+}
+_MODULES["numpy.lib.scimath"] = "xp_cuda.emath"
+_WRITE_TO_FIRST = frozenset(
+    {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
+)
+
 
 def to_host(array: ndarray, dtype: Any, copy: bool | None) -> np.ndarray:
     if reading_sequence.get():
@@ -29,19 +42,34 @@ def to_host(array: ndarray, dtype: Any, copy: bool | None) -> np.ndarray:
 def _native(function: Any) -> Callable[..., Any] | None:
     """Return our version of one of NumPy's functions or ufuncs."""
     name = function.__name__
-    for submodule in ("", ".linalg", ".fft"):
-        if getattr(sys.modules.get(f"numpy{submodule}"), name, None) is function:
-            return getattr(sys.modules[f"xp_cuda{submodule}"], name, None)
+    for theirs, ours in _MODULES.items():
+        if getattr(sys.modules.get(theirs), name, None) is function:
+            with contextlib.suppress(ImportError, AttributeError):
+                found = pkgutil.resolve_name(f"{ours}.{name}")
+                return None if found is function else found  # we may just re-export NumPy's
     return None
+
+
+@cache
+def _destination(native: Callable[..., Any]) -> tuple[int, str]:
+    """Return the position and name of the parameter that a function writes to."""
+    parameters = list(inspect.signature(native).parameters.values())
+    if getattr(native, "__name__", None) in _WRITE_TO_FIRST:
+        return 0, parameters[0].name
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return positional.index("out") if "out" in positional else sys.maxsize, "out"
 
 
 def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, Any]) -> Any:
     outputs = [x for x in kwargs.get("out", ()) if x is not None]
-    if not all(map(is_operand, (*inputs, *outputs))):
+    if method == "at":
+        outputs = [inputs[0]]
+    operands = inputs[::2] if method in ("at", "reduceat") else inputs  # all but the indices
+    if not all(map(is_operand, (*operands, *outputs))):
         return NotImplemented
-    native = _native(ufunc) if method == "__call__" else None
+    native = _native(ufunc)
     if native is not None and all(isinstance(x, ndarray) for x in outputs):
-        return native(*inputs, **kwargs)
+        return getattr(native, method)(*inputs, **kwargs)
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
     return _HostCall(name).run(getattr(ufunc, method), inputs, kwargs)
 
@@ -50,8 +78,10 @@ def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, An
     if not all(issubclass(kind, ndarray) or kind is np.ndarray for kind in types):
         return NotImplemented
     native = _native(function)
-    if native is not None and not isinstance(kwargs.get("out"), np.ndarray):
-        return native(*args, **kwargs)
+    if native is not None:
+        position, name = _destination(native)
+        if not isinstance(args[position] if position < len(args) else kwargs.get(name), np.ndarray):
+            return native(*args, **kwargs)
     return _HostCall(function.__name__).run(function, args, kwargs)
 
 

@@ -11,6 +11,7 @@ from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
 from xp_cuda._core.layout import Role, layout_of, packed
+from xp_cuda._core.paired_ufunc import PairedUfunc
 from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
 
@@ -28,15 +29,18 @@ class _Comparison(ufunc):
         return super()._bind(beyond, options)
 
 
+def check_exponents(exponent: Any) -> None:
+    if exponent.dtype.kind == "i" and (exponent < 0).any():
+        raise ValueError("Integers to negative integer powers are not allowed.")
+
+
 class _Power(ufunc):
     """Refuses negative integer exponents. For an array of them, that waits for the device."""
 
     def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
         bound = _, op, args, layout = super()._bind(operands, options)
         if op.output.kind == "i" and layout.size:
-            exponent = wrap(args[1]) if type(args[1]) is tuple else args[1]
-            if exponent.dtype.kind == "i" and (exponent < 0).any():
-                raise ValueError("Integers to negative integer powers are not allowed.")
+            check_exponents(wrap(args[1]) if type(args[1]) is tuple else args[1])
         return bound
 
 
@@ -50,26 +54,42 @@ arctan = ufunc(np.arctan)
 arctan2 = ufunc(np.arctan2)
 arctanh = ufunc(np.arctanh)
 bitwise_and = ufunc(np.bitwise_and)
+bitwise_count = ufunc(np.bitwise_count)
 bitwise_or = ufunc(np.bitwise_or)
 bitwise_xor = ufunc(np.bitwise_xor)
+cbrt = ufunc(np.cbrt)
 ceil = ufunc(np.ceil)
 conjugate = ufunc(np.conjugate)
 copysign = ufunc(np.copysign)
 cos = ufunc(np.cos)
 cosh = ufunc(np.cosh)
+deg2rad = ufunc(np.deg2rad)
+degrees = ufunc(np.degrees)
 divide = ufunc(np.divide)
+divmod = PairedUfunc(np.divmod, "divmod_quotient", "remainder")
 equal = _Comparison(np.equal)
 exp = ufunc(np.exp)
+exp2 = ufunc(np.exp2)
 expm1 = ufunc(np.expm1)
+fabs = ufunc(np.fabs)
+float_power = ufunc(np.float_power)
 floor = ufunc(np.floor)
 floor_divide = ufunc(np.floor_divide)
+fmax = ufunc(np.fmax)
+fmin = ufunc(np.fmin)
+fmod = ufunc(np.fmod)
+frexp = PairedUfunc(np.frexp, "frexp_mantissa", "frexp_exponent")
+gcd = ufunc(np.gcd)
 greater = _Comparison(np.greater)
 greater_equal = _Comparison(np.greater_equal)
+heaviside = ufunc(np.heaviside)
 hypot = ufunc(np.hypot)
 invert = ufunc(np.invert)
 isfinite = ufunc(np.isfinite)
 isinf = ufunc(np.isinf)
 isnan = ufunc(np.isnan)
+lcm = ufunc(np.lcm)
+ldexp = ufunc(np.ldexp)
 left_shift = ufunc(np.left_shift)
 less = _Comparison(np.less)
 less_equal = _Comparison(np.less_equal)
@@ -78,18 +98,22 @@ log10 = ufunc(np.log10)
 log1p = ufunc(np.log1p)
 log2 = ufunc(np.log2)
 logaddexp = ufunc(np.logaddexp)
+logaddexp2 = ufunc(np.logaddexp2)
 logical_and = ufunc(np.logical_and)
 logical_not = ufunc(np.logical_not)
 logical_or = ufunc(np.logical_or)
 logical_xor = ufunc(np.logical_xor)
 maximum = ufunc(np.maximum)
 minimum = ufunc(np.minimum)
+modf = PairedUfunc(np.modf, "modf_fraction", "trunc")
 multiply = ufunc(np.multiply)
 negative = ufunc(np.negative)
 nextafter = ufunc(np.nextafter)
 not_equal = _Comparison(np.not_equal)
 positive = ufunc(np.positive)
 power = _Power(np.power)
+rad2deg = ufunc(np.rad2deg)
+radians = ufunc(np.radians)
 reciprocal = ufunc(np.reciprocal)
 remainder = ufunc(np.remainder)
 right_shift = ufunc(np.right_shift)
@@ -98,6 +122,7 @@ sign = ufunc(np.sign)
 signbit = ufunc(np.signbit)
 sin = ufunc(np.sin)
 sinh = ufunc(np.sinh)
+spacing = ufunc(np.spacing)
 sqrt = ufunc(np.sqrt)
 square = ufunc(np.square)
 subtract = ufunc(np.subtract)
@@ -150,8 +175,12 @@ def clip(
     *,
     a_min: Any = None,
     a_max: Any = None,
+    **kwargs: Any,
 ) -> ndarray:
-    """Limit values to an interval. A bound of None leaves that side open."""
+    """Limit values to an interval. A bound of None leaves that side open.
+
+    The other keywords are those of a ufunc.
+    """
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise ValueError("Passing `min` or `max` together with `a_min` or `a_max` is forbidden.")
     x = as_array(a)
@@ -161,10 +190,13 @@ def clip(
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     operands = as_operands([x, *[bound for bound in (low, high) if bound is not None]])
-    dtype = common_dtype(operands)
-    result = x if low is None else maximum(x, operands[1], dtype=dtype)
-    result = result if high is None else minimum(result, operands[-1], dtype=dtype)
-    return deliver(_copy(x, dtype) if result is x else result, out, "same_kind")
+    dtype = kwargs.pop("dtype", None)
+    dtype = common_dtype(operands) if dtype is None else dtype
+    if low is not None and high is not None:
+        x = maximum(x, operands[1], dtype=dtype, casting=kwargs.get("casting", "same_kind"))
+    # With no bound, the maximum of `x` and itself is a copy.
+    limit = maximum if high is None else minimum
+    return limit(x, operands[-1], out=out, dtype=dtype, **kwargs)
 
 
 def round(a: Any, decimals: int = 0, out: ndarray | None = None) -> ndarray:
@@ -184,3 +216,8 @@ def round(a: Any, decimals: int = 0, out: ndarray | None = None) -> ndarray:
         result = rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
         result = result if result.dtype == x.dtype else _copy(result, x.dtype)
     return deliver(result, out, "same_kind")
+
+
+def around(a: Any, decimals: int = 0, out: ndarray | None = None) -> ndarray:
+    """Another name for `round`."""
+    return round(a, decimals, out)

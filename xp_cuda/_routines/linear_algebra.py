@@ -2,6 +2,8 @@
 
 import inspect
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,24 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType, as_dtype
-from xp_cuda._core.layout import Shape, broadcast_shapes, packed, result_layout
+from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
+from xp_cuda._core.layout import (
+    Shape,
+    as_integers,
+    broadcast_shapes,
+    order_letter,
+    packed,
+    result_layout,
+)
 from xp_cuda._core.primitives import constant, new_array, restrided, run, same_backend
-from xp_cuda._core.ufunc import deliver, is_operand, single_output, ufunc
+from xp_cuda._core.ufunc import (
+    deliver,
+    is_operand,
+    loop_signature,
+    resolve_loop,
+    single_output,
+    ufunc,
+)
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
 from xp_cuda._routines.manipulation import broadcast_to, moveaxis, reshape, swapaxes, transpose
@@ -52,10 +68,6 @@ def _as_batch(x: ndarray, batch: Shape, dtype: DType) -> ndarray:
 
 
 def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
-    if not (a.ndim and b.ndim):
-        raise ValueError(
-            "matmul: an input operand does not have enough dimensions (has 0, requires 1)"
-        )
     depth = a.shape[-1]
     if depth != b.shape[max(b.ndim - 2, 0)]:
         raise ValueError(
@@ -78,20 +90,101 @@ def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
     return result
 
 
-class _MatrixProduct(ufunc):
+def _vector_product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: the vectors have lengths {a.shape[-1]} and {b.shape[-1]}")
+    return _sum_of_products(a.conj(), b, dtype)
+
+
+def _matrix_by_vector(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
+    return _product(a, b, dtype) if b.ndim == 1 else _product(a, b[..., None], dtype)[..., 0]
+
+
+def _vector_by_matrix(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
+    return _matrix_by_vector(swapaxes(b, -1, -2), a.conj(), dtype)
+
+
+def _last(rank: int) -> Shape:
+    return tuple(range(-rank, 0))
+
+
+class _Contraction(ufunc):
+    """A generalised ufunc that sums over one axis of each of two operands."""
+
+    def __init__(
+        self,
+        function: np.ufunc,
+        contract: Callable[[ndarray, ndarray, DType], ndarray],
+        ranks: tuple[int, int] | None,
+    ) -> None:
+        super().__init__(function)
+        self._contract = contract
+        self._ranks = ranks  # of the operands' cores; None if each may be a vector or a matrix
+
     def __call__(  # type: ignore[override]
-        self, x1: Any, x2: Any, /, out: Any = None, *, casting: Any = "same_kind", dtype: Any = None
+        self,
+        x1: Any,
+        x2: Any,
+        /,
+        out: Any = None,
+        *,
+        axes: Any = None,
+        axis: int | None = None,
+        keepdims: bool = False,
+        casting: Any = "same_kind",
+        order: str = "K",
+        dtype: Any = None,
+        subok: bool = True,
+        signature: Any = None,
     ) -> ndarray:
         a, b = as_arrays(x1, x2)
-        if dtype is None and out is None and casting == "same_kind":
-            return _product(a, b, np.promote_types(a.dtype, b.dtype))
         target = single_output(out)
-        loop = np.matmul.resolve_dtypes(
-            (a.dtype, b.dtype, None if target is None else target.dtype),
-            signature=(None, None, None if dtype is None else as_dtype(dtype)),
-            casting=casting,
-        )
-        return deliver(_product(a, b, as_dtype(loop[2])), target)
+        ranks = self._ranks or (min(a.ndim, 2) or 1, min(b.ndim, 2) or 1)
+        if a.ndim < ranks[0] or b.ndim < ranks[1]:
+            raise ValueError(f"{self.__name__}: an input operand does not have enough dimensions")
+        if dtype is None and signature is None and target is None and casting == "same_kind":
+            dtype = np.promote_types(a.dtype, b.dtype)
+        else:
+            signature = loop_signature(self._function, dtype, signature)
+            layouts, outs = (a._view[2], b._view[2]), [None if target is None else target.dtype]
+            dtype = resolve_loop(self._function, layouts, outs, signature, casting)[2]
+        if axes is None and axis is None and not keepdims:
+            result = self._contract(a, b, dtype)
+        else:
+            first, second, placed = self._core_axes(ranks, axes, axis, keepdims)
+            a, b = moveaxis(a, first, _last(len(first))), moveaxis(b, second, _last(len(second)))
+            result = self._contract(a, b, dtype)
+            if placed:
+                result = moveaxis(
+                    result[..., None] if keepdims else result, _last(len(placed)), placed
+                )
+        if order != "K" and order_letter(order, "K") in "CF":
+            result = result.astype(dtype, order, copy=False)
+        return deliver(result, target)
+
+    def _core_axes(
+        self, ranks: tuple[int, int], axes: Any, axis: Any, keepdims: bool
+    ) -> list[Shape]:
+        """Return the core axes of each operand, and those of the result."""
+        if (axis is not None or keepdims) and self._ranks != (1, 1):
+            raise TypeError(f"{self.__name__}: axis and keepdims need a single core dimension")
+        if axis is not None and axes is not None:
+            raise TypeError("cannot specify both 'axis' and 'axes'")
+        wanted = (*ranks, 1 if keepdims else ranks[0] + ranks[1] - 2)
+        if axes is None:
+            return [(-1 if axis is None else operator.index(axis),) * rank for rank in wanted]
+        if not isinstance(axes, list):
+            raise TypeError("axes should be a list.")
+        if len(axes) == 2 and ranks == (1, 1):
+            axes = [*axes, _last(wanted[2])]
+        if len(axes) != 3:
+            raise ValueError("axes should be a list with an entry for all inputs and outputs")
+        cores = [as_integers(entry) for entry in axes]
+        if tuple(map(len, cores)) != wanted:
+            raise np.exceptions.AxisError(
+                f"{self.__name__}: axes needs entries of lengths {wanted}"
+            )
+        return cores
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         if not (is_operand(left) and is_operand(right)):
@@ -102,23 +195,10 @@ class _MatrixProduct(ufunc):
         return inspect.signature(self.__call__)
 
 
-matmul = _MatrixProduct(np.matmul)
-
-
-def vecdot(x1: Any, x2: Any, /, out: ndarray | None = None, *, axis: int = -1) -> ndarray:
-    """Return the dot products of vectors along an axis, conjugating those of `x1`."""
-    a, b = as_arrays(x1, x2)
-    if not (a.ndim and b.ndim):
-        raise ValueError(
-            "vecdot: an input operand does not have enough dimensions (has 0, requires 1)"
-        )
-    if axis != -1:
-        a, b = moveaxis(a, axis, -1), moveaxis(b, axis, -1)
-    if a.shape[-1] != b.shape[-1]:
-        raise ValueError(f"vecdot: the vectors have lengths {a.shape[-1]} and {b.shape[-1]}")
-    return deliver(
-        _sum_of_products(a.conj(), b, np.promote_types(a.dtype, b.dtype)), out, "same_kind"
-    )
+matmul = _Contraction(np.matmul, _product, None)
+matvec = _Contraction(np.matvec, _matrix_by_vector, (2, 1))
+vecdot = _Contraction(np.vecdot, _vector_product, (1, 1))
+vecmat = _Contraction(np.vecmat, _vector_by_matrix, (1, 2))
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> ndarray:

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray, wrap
@@ -21,7 +22,16 @@ from xp_cuda._core.layout import (
 from xp_cuda._core.primitives import apply, backend_of, constant, reduce
 from xp_cuda._core.ufunc import as_mask
 
-_IDENTITIES = {"add": 0, "multiply": 1, "logical_and": True, "logical_or": False}
+_IDENTITIES = {
+    **dict.fromkeys(("add", "bitwise_or", "bitwise_xor", "gcd", "hypot"), 0),
+    **dict.fromkeys(("logical_or", "logical_xor"), False),
+    **dict.fromkeys(("logaddexp", "logaddexp2"), -math.inf),
+    "bitwise_and": np.int8(-1),  # unlike a Python int, it wraps when it is made unsigned
+    "logical_and": True,
+    "multiply": 1,
+}
+REORDERABLE = frozenset({*_IDENTITIES, "fmax", "fmin", "maximum", "minimum"})
+"""The ufuncs whose terms may be folded in any order, as the backends' reductions and scans do."""
 
 
 class Fold(NamedTuple):
@@ -70,21 +80,27 @@ def mask_for(where: Any, x: ndarray) -> ndarray:
     return mask
 
 
+def check_start(name: str, start: Any, terms: int, where: Any) -> None:
+    """Refuse a reduction that may have no terms, unless it has a value to start from."""
+    if start is None and where is not True:
+        raise ValueError(
+            f"reduction operation {name!r} does not have an identity, "
+            "so to use a where mask one has to specify 'initial'"
+        )
+    if start is None and not terms:
+        raise ValueError(f"zero-size array to reduction operation {name} which has no identity")
+
+
 def fold_with(
     name: str, x: ndarray, axis: Any, dtype: DType, keepdims: bool, initial: Any, where: Any
 ) -> ndarray:
-    """Reduce with a ufunc of that name."""
+    """Reduce with the ufunc of that name, one of REORDERABLE."""
     start = _IDENTITIES.get(name, initial)
     warn_if_imaginary_part_is_lost(x._view[2].dtype, dtype)
     if where is not True:
-        if start is None:
-            raise ValueError(
-                f"reduction operation {name!r} does not have an identity, "
-                "so to use a where mask one has to specify 'initial'"
-            )
+        check_start(name, start, 1, where)
         x = apply("where", (BOOL, dtype, dtype), dtype, mask_for(where, x), x, start)
     fold = plan(name, x._view[2], axis, bool(keepdims), dtype, dtype)
-    if start is None and not fold.terms:
-        raise ValueError(f"zero-size array to reduction operation {name} which has no identity")
+    check_start(name, start, fold.terms, True)
     result = run(fold, x, 0 if start is None else start)
     return result if initial is None else apply(name, (dtype, dtype), dtype, result, initial)

@@ -192,9 +192,10 @@ def std(
     return deliver(sqrt(variance).astype(variance.dtype, copy=False), out)
 
 
-def _accumulate(
+def scan(
     name: str, x: ndarray, axis: int | None, dtype: Any, out: _Out, initial: int | None = None
 ) -> ndarray:
+    """Return the running totals of one of `reducing.REORDERABLE`."""
     if x.ndim != 1 and (axis is None or not x.ndim):
         x = reshape(x, -1)
     axis = normalize_axis_index(axis or 0, x.ndim)
@@ -213,12 +214,12 @@ def _accumulate(
 
 def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: _Out = None) -> ndarray:
     """Return running sums along an axis, or of the flattened array."""
-    return _accumulate("add", as_array(a), axis, dtype, out)
+    return scan("add", as_array(a), axis, dtype, out)
 
 
 def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: _Out = None) -> ndarray:
     """Return running products along an axis, or of the flattened array."""
-    return _accumulate("multiply", as_array(a), axis, dtype, out)
+    return scan("multiply", as_array(a), axis, dtype, out)
 
 
 def _with_definite_axis(x: Any, axis: int | None) -> ndarray:
@@ -239,7 +240,7 @@ def cumulative_sum(
 ) -> ndarray:
     """Return running sums along an axis, after a zero if `include_initial`."""
     initial = 0 if include_initial else None
-    return _accumulate("add", _with_definite_axis(x, axis), axis, dtype, out, initial)
+    return scan("add", _with_definite_axis(x, axis), axis, dtype, out, initial)
 
 
 def cumulative_prod(
@@ -253,4 +254,4 @@ def cumulative_prod(
 ) -> ndarray:
     """Return running products along an axis, after a one if `include_initial`."""
     initial = 1 if include_initial else None
-    return _accumulate("multiply", _with_definite_axis(x, axis), axis, dtype, out, initial)
+    return scan("multiply", _with_definite_axis(x, axis), axis, dtype, out, initial)

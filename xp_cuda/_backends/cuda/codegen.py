@@ -8,10 +8,11 @@ from xp_cuda._backends.cuda.compiler import header, headers, optional_ops
 from xp_cuda._backends.cuda.geometry import Walks
 from xp_cuda._core.backend import Op
 from xp_cuda._core.dtypes import DType
+from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Role
 
 # These, and operations on tables, take float16 as it is stored. The others compute in float32.
-_HALF_OPS = {"copy", "where", "nextafter"}
+_HALF_OPS = {"copy", "where", "nextafter", "spacing"}
 
 
 class Input(NamedTuple):
@@ -53,6 +54,21 @@ def _cast(value: str, source: str, *targets: str) -> str:
         if target != source:
             value, source = f"cast<{target}>({value})", target
     return value
+
+
+def _call(op: Op, values: list[tuple[str, str]]) -> str:
+    """Return the code for an operation on values, each given with its type."""
+    on_table = any(source.endswith("*") for _, source in values)
+    working = c_type if on_table or op.name in _HALF_OPS else _working_type
+    args = [
+        value if source.endswith("*") else _cast(value, source, c_type(dtype), working(dtype))
+        for (value, source), dtype in zip(values, op.inputs, strict=True)
+    ]
+    if isinstance(op, Folding):
+        total, element = c_type(op.total), c_type(op.inputs[0])
+        step = _call(op.step, [("total", total), ("x", element)][: len(op.step.inputs)])
+        args.insert(0, f"[]({total} total, {element} x) {{ return cast<{total}>({step}); }}")
+    return f"cast<{c_type(op.output)}>(op_{op.name}({', '.join(args)}))"
 
 
 def kernel_source(form: Form) -> str:
@@ -130,16 +146,8 @@ class _Writer:
             self._define(element, f"a.{name}")
 
     def _operation(self, op: Op, positions: tuple[int, ...]) -> None:
-        on_table = any(self._types[position].endswith("*") for position in positions)
-        working = c_type if on_table or op.name in _HALF_OPS else _working_type
-        args = [
-            f"v{position}"
-            if self._types[position].endswith("*")
-            else self._value(position, c_type(dtype), working(dtype))
-            for position, dtype in zip(positions, op.inputs, strict=True)
-        ]
-        output = c_type(op.output)
-        self._define(output, f"cast<{output}>(op_{op.name}({', '.join(args)}))")
+        values = [(f"v{position}", self._types[position]) for position in positions]
+        self._define(c_type(op.output), _call(op, values))
 
     def _keep(self, name: str, value: str, element: str) -> None:
         self._value_fields.append(f"Packet<{element}> {name};")
@@ -169,14 +177,17 @@ class _Writer:
     def _headers(self) -> str:
         form = self._form
         ops = [step[0] for step in form.steps if type(step) is tuple]
+        ops += [op.step for op in ops if isinstance(op, Folding)]
+        used = [op.name for op in ops]
         dtypes = [dtype for op in ops for dtype in op.inputs]
         names = ["types", "real"]
         if form.consumer is not None:
             dtypes.append(form.consumer.dtype)
+            used.append(form.consumer.reducer.partition("_")[2])
         if any(dtype.kind == "c" for dtype in dtypes):
             names.append("complex")
         optional = optional_ops()
-        return headers(*names, *[optional[op.name] for op in ops if op.name in optional])
+        return headers(*names, *[optional[name] for name in used if name in optional])
 
     def source(self) -> str:
         walks, consumer = self._form.walks, self._form.consumer

@@ -16,6 +16,11 @@ template <class T> INLINE T from_partner(T value, int mask) {
   return shuffled(value, [=](u32 word) { return __shfl_xor_sync(~0u, word, mask); });
 }
 
+template <class T> INLINE T nan_or(T integer) {
+  if constexpr (is_float<T> || is_complex<T>) return cast<T>(c128{NOT_A_NUMBER, NOT_A_NUMBER});
+  else return integer;
+}
+
 // For the reducers whose state is just a value of type S.
 #define FOLD(Name, S, operation, start)                                                       \
   template <class T> struct Name {                                                            \
@@ -27,14 +32,32 @@ template <class T> INLINE T from_partner(T value, int mask) {
     static INLINE State finish(State s, f64) { return s; }                                    \
   };
 FOLD(Fold_add, Double<T>, op_add, cast<State>(0))
-FOLD(Fold_multiply, Double<T>, op_multiply, cast<State>(1))
 FOLD(Fold_minimum, T, op_minimum, highest<T>())
 FOLD(Fold_maximum, T, op_maximum, lowest<T>())
-FOLD(Fold_logical_and, bool, op_logical_and, true)
-FOLD(Fold_logical_or, bool, op_logical_or, false)
+FOLD(Fold_fmin, T, op_fmin, nan_or(highest<T>()))
+FOLD(Fold_fmax, T, op_fmax, nan_or(lowest<T>()))
+// A scan keeps its partial totals in double precision, whatever the operation.
+template <class T> using Running_minimum = Fold_minimum<Double<T>>;
+template <class T> using Running_maximum = Fold_maximum<Double<T>>;
+template <class T> using Running_fmin = Fold_fmin<Double<T>>;
+template <class T> using Running_fmax = Fold_fmax<Double<T>>;
+
+#define FOLD_AND_SCAN(name, start)                              \
+  FOLD(Fold_##name, Double<T>, op_##name, cast<State>(start))   \
+  template <class T> using Running_##name = Fold_##name<T>;
+FOLD_AND_SCAN(multiply, 1)
+FOLD_AND_SCAN(logical_and, true)
+FOLD_AND_SCAN(logical_or, false)
+FOLD_AND_SCAN(logical_xor, false)
+FOLD_AND_SCAN(bitwise_and, -1)
+FOLD_AND_SCAN(bitwise_or, 0)
+FOLD_AND_SCAN(bitwise_xor, 0)
+FOLD_AND_SCAN(gcd, 0)
+FOLD_AND_SCAN(hypot, 0)
+FOLD_AND_SCAN(logaddexp, -INF)
+FOLD_AND_SCAN(logaddexp2, -INF)
 // Adding -0.0 changes nothing, not even a -0.0.
 FOLD(Running_add, Double<T>, op_add, cast<State>((c128{-0.0, -0.0})))
-template <class T> using Running_multiply = Fold_multiply<T>;
 
 // There is no wider type for a double, so its rounding errors are summed apart (Knuth's TwoSum).
 template <> struct Fold_add<f64> {

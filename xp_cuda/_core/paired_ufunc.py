@@ -1,0 +1,95 @@
+"""Ufuncs with two outputs: two operations on the same operands, which fuse like any others."""
+
+from typing import Any
+
+import numpy as np
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array, as_operands, backend_among, copy_op
+from xp_cuda._core.layout import broadcasts_to
+from xp_cuda._core.primitives import apply, backend_of
+from xp_cuda._core.ufunc import (
+    as_mask,
+    complete,
+    is_operand,
+    loop_signature,
+    resolve_loop,
+    single_output,
+    ufunc,
+)
+from xp_cuda._core.writing import check_writable
+
+
+class PairedUfunc(ufunc):
+    def __init__(self, function: np.ufunc, first: str, second: str) -> None:
+        super().__init__(function)
+        self._op_names = (first, second)
+
+    def __call__(  # type: ignore[override]
+        self,
+        *operands: Any,
+        out: Any = (None, None),
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str = "K",
+        dtype: Any = None,
+        subok: bool = True,
+        signature: Any = None,
+    ) -> tuple[ndarray, ndarray]:
+        targets = self._targets(out)
+        if len(operands) != self.nin:
+            given = any(target is not None for target in targets)
+            operands, out = self._positional_out(operands, out if given else None)
+            targets = self._targets(out)
+        backend = backend_among((*operands, *targets))
+        values = as_operands((*operands, as_array(False, backend)))[:-1]
+        loop = resolve_loop(
+            self._function,
+            [x._view[2] if type(x) is ndarray else type(x) for x in values],
+            [None if target is None else target.dtype for target in targets],
+            loop_signature(self._function, dtype, signature),
+            casting,
+        )
+        inputs = tuple(loop[: self.nin])
+        values[0] = as_array(values[0], backend, inputs[0])
+        # Both results exist before either is stored, since an output may be an operand.
+        results = [
+            apply(name, inputs, output, *values)
+            for name, output in zip(self._op_names, loop[self.nin :], strict=True)
+        ]
+        mask = True if where is True else as_mask(where, backend).copy()
+        first, second = (
+            _placed(result, target, mask, order)
+            for result, target in zip(results, _checked(targets, results[0]), strict=True)
+        )
+        return first, second
+
+    @staticmethod
+    def _targets(out: Any) -> list[ndarray | None]:
+        if out is Ellipsis:
+            return [None, None]
+        if not isinstance(out, tuple):
+            raise TypeError("'out' must be a tuple of arrays")
+        if len(out) != 2:
+            raise ValueError("The 'out' tuple must have exactly one entry per ufunc output")
+        return [single_output(target) for target in out]
+
+    def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> Any:
+        return self(left, right) if is_operand(left) and is_operand(right) else NotImplemented
+
+
+def _checked(targets: list[ndarray | None], result: ndarray) -> list[ndarray | None]:
+    """Refuse a bad second output before the first is written."""
+    for target in targets:
+        if target is not None:
+            check_writable(target._view[2])
+            if not broadcasts_to(result.shape, target.shape):
+                raise ValueError(f"out has shape {target.shape}, but the result {result.shape}")
+    return targets
+
+
+def _placed(result: ndarray, target: ndarray | None, where: Any, order: str) -> ndarray:
+    if target is None and where is True and order == "K":
+        return result
+    bound = (backend_of(result), copy_op(result.dtype), [result._view], result._view[2])
+    return complete(bound, target, where, order)
