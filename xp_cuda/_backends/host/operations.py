@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from xp_cuda._backends.host import folds
 from xp_cuda._backends.host.memory import as_numpy, view_at
 from xp_cuda._core.backend import Expression, Region
 from xp_cuda._core.dtypes import DType
+from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Layout, Role
 
 
@@ -24,6 +26,8 @@ def evaluate(expression: Expression) -> list[np.ndarray]:
             op, *positions = step
             args = [cast(values[p], dtype) for p, dtype in zip(positions, op.inputs, strict=True)]
             function = _FUNCTIONS.get(op.name) or getattr(np, op.name)
+            if isinstance(op, Folding):
+                function = partial(function, op.step, cast)
             values.append(cast(function(*args), op.output))
         else:
             values.append(next(scalars))
@@ -110,6 +114,7 @@ def _tanh(x: np.ndarray) -> Any:
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **folds.FUNCTIONS,
     "copy": np.asarray,
     "expm1": _expm1,
     "floor_divide": _floor_divide,
