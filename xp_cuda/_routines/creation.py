@@ -23,10 +23,26 @@ from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_host
 from xp_cuda._core.layout import Layout, as_shape, axis_order, order_letter, packed
 from xp_cuda._core.primitives import apply, backend_of, constant, iota, new_array
 from xp_cuda._routines.elementwise import floor
-from xp_cuda._routines.manipulation import broadcast_arrays, broadcast_to, moveaxis, reshape
+from xp_cuda._routines.manipulation import (
+    broadcast_arrays,
+    broadcast_to,
+    moveaxis,
+    refuse_subclass,
+    reshape,
+    with_ndim,
+)
 from xp_cuda._routines.searching import where
 
 _Device = str | Device | None
+
+
+def device_like(like: Any, device: _Device = None) -> _Device:
+    """Return `device` if it is given, or else the device of a `like=` argument."""
+    if like is None:
+        return device
+    if not hasattr(like, "__array_function__"):
+        raise TypeError(f"like= must be an array, not {type(like).__name__}")
+    return like.device if device is None and isinstance(like, ndarray) else device
 
 
 def asarray(
@@ -36,14 +52,16 @@ def asarray(
     *,
     device: _Device = None,
     copy: bool | None = None,
+    like: Any = None,
 ) -> ndarray:
     """Convert to an array, copying only where the device, dtype or order requires it.
 
     Host data is copied, even to the cpu device, unless `copy=False`. A GPU array of another
     library is shared.
     """
-    if type(a) is ndarray and dtype is order is device is None and not copy:
+    if type(a) is ndarray and dtype is order is device is like is None and not copy:
         return a
+    device = device_like(like, device)
     wanted = None if dtype is None else as_dtype(dtype)
     order = order_letter(order, "K")
     backend = None if device is None else backend_for(device)
@@ -90,27 +108,26 @@ def array(
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 0,
+    like: Any = None,
     device: _Device = None,
 ) -> ndarray:
     """Create an array, by default a copy. `subok=True` is refused for a subclass."""
-    _refuse_subclass(object, subok)
-    result = asarray(object, dtype, order, device=device, copy=copy)
-    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+    refuse_subclass(object, subok)
+    result = asarray(object, dtype, order, device=device, copy=copy, like=like)
+    if ndmax and ndmax < max(ndmin, result.ndim if isinstance(object, list | tuple) else 0):
+        raise ValueError(f"the array would have more than ndmax={ndmax} dimensions")
+    return with_ndim(result, ndmin)
 
 
-def _refuse_subclass(value: Any, subok: bool) -> None:
-    if subok and isinstance(value, ndarray) and type(value) is not ndarray:
-        raise NotImplementedError("results cannot keep a subclass of ndarray: pass subok=False")
-
-
-def ascontiguousarray(a: Any, dtype: Any = None) -> ndarray:
+def ascontiguousarray(a: Any, dtype: Any = None, *, like: Any = None) -> ndarray:
     """Return an array in C order, with at least one dimension."""
-    return array(a, dtype, copy=None, order="C", ndmin=1)
+    return array(a, dtype, copy=None, order="C", ndmin=1, like=like)
 
 
-def asfortranarray(a: Any, dtype: Any = None) -> ndarray:
+def asfortranarray(a: Any, dtype: Any = None, *, like: Any = None) -> ndarray:
     """Return an array in Fortran order, with at least one dimension."""
-    return array(a, dtype, copy=None, order="F", ndmin=1)
+    return array(a, dtype, copy=None, order="F", ndmin=1, like=like)
 
 
 def copy(a: Any, order: str = "K", subok: bool = False) -> ndarray:
@@ -126,7 +143,7 @@ def _new_layout(shape: Any, dtype: Any, order: str) -> Layout:
 def _layout_like(
     prototype: Any, dtype: Any, order: str, subok: bool, shape: Any, device: _Device
 ) -> tuple[Backend, Layout]:
-    _refuse_subclass(prototype, subok)
+    refuse_subclass(prototype, subok)
     source = as_array(prototype)
     like = source._view[2]
     shape = like.shape if shape is None else as_shape(shape)
@@ -142,25 +159,38 @@ def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
     return copied(broadcast_to(values, layout.shape), layout)
 
 
-def empty(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+def empty(
+    shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
+) -> ndarray:
     """Return an array whose elements are not initialised."""
-    return new_array(backend_for(device), _new_layout(shape, dtype, order))
+    return new_array(backend_for(device_like(like, device)), _new_layout(shape, dtype, order))
 
 
-def zeros(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+def zeros(
+    shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
+) -> ndarray:
     """Return an array of zeros."""
-    return constant(backend_for(device), _new_layout(shape, dtype, order), 0)
+    return constant(backend_for(device_like(like, device)), _new_layout(shape, dtype, order), 0)
 
 
-def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None) -> ndarray:
+def ones(
+    shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
+) -> ndarray:
     """Return an array of ones."""
-    return constant(backend_for(device), _new_layout(shape, dtype, order), 1)
+    return constant(backend_for(device_like(like, device)), _new_layout(shape, dtype, order), 1)
 
 
 def full(
-    shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: _Device = None
+    shape: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str = "C",
+    *,
+    device: _Device = None,
+    like: Any = None,
 ) -> ndarray:
     """Return an array filled with a scalar, or with an array that broadcasts to `shape`."""
+    device = device_like(like, device)
     if isinstance(fill_value, ndarray) and device is None:
         device = fill_value.device
     if dtype is None:
@@ -223,19 +253,31 @@ def full_like(
     return _filled(*_layout_like(a, dtype, order, subok, shape, device), fill_value)
 
 
+def range_bounds(start: Any, stop: Any, step: Any) -> list[Any]:
+    """Return the three as host scalars, with 0 for a missing start and 1 for a missing step."""
+    bounds = 0 if start is None else start, stop, 1 if step is None else step
+    return [x.get()[()] if isinstance(x, ndarray) else x for x in bounds]
+
+
 def arange(
-    start_or_stop: Any,
+    start_or_stop: Any = None,
     /,
     stop: Any = None,
     step: Any = 1,
     dtype: Any = None,
     *,
     device: _Device = None,
+    like: Any = None,
+    start: Any = None,
 ) -> ndarray:
     """Return evenly spaced values from `start` up to, but not including, `stop`."""
-    bounds = [0, start_or_stop] if stop is None else [start_or_stop, stop]
-    bounds.append(1 if step is None else step)
-    bounds = [x.get()[()] if isinstance(x, ndarray) else x for x in bounds]
+    if start is not None and start_or_stop is not None:
+        raise TypeError("arange() got multiple values for argument 'start'")
+    if stop is None:
+        stop, start_or_stop = start_or_stop, None
+    if stop is None:
+        raise TypeError("arange() requires stop to be specified.")
+    bounds = range_bounds(start if start_or_stop is None else start_or_stop, stop, step)
     if dtype is None:
         dtype = np.result_type(INT64, *[np.asarray(x).dtype for x in bounds])
     dtype = as_dtype(dtype)
@@ -252,7 +294,7 @@ def arange(
         if not math.isfinite(steps):
             raise ValueError("arange: cannot compute length")
         length = max(math.ceil(steps), int(steps == 0 and (stop - start) * np.sign(step) > 0))
-    backend, layout = backend_for(device), packed((length,), dtype)
+    backend, layout = backend_for(device_like(like, device)), packed((length,), dtype)
     if length <= 2:
         return from_host(np.array([start, start + step][:length], dtype), backend)
     if dtype == BOOL:
@@ -332,16 +374,26 @@ def eye(
     order: str = "C",
     *,
     device: _Device = None,
+    like: Any = None,
 ) -> ndarray:
     """Return a matrix with ones on the `k`th diagonal and zeros elsewhere."""
     layout = _new_layout((N, N if M is None else M), dtype, order)
-    diagonals = _diagonal_numbers(backend_for(device), *layout.shape)
+    diagonals = _diagonal_numbers(backend_for(device_like(like, device)), *layout.shape)
     return copied(diagonals == _within(k, *layout.shape), layout)
 
 
-def identity(n: int, dtype: Any = None) -> ndarray:
+def identity(n: int, dtype: Any = None, *, like: Any = None) -> ndarray:
     """Return the identity matrix."""
-    return eye(n, dtype=dtype)
+    return eye(n, dtype=dtype, like=like)
+
+
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: Any = float, *, like: Any = None
+) -> ndarray:
+    """Return a matrix with ones on and below the `k`th diagonal, and zeros elsewhere."""
+    layout = _new_layout((max(N, 0), max(N if M is None else M, 0)), dtype, "C")
+    diagonals = _diagonal_numbers(backend_for(device_like(like)), *layout.shape)
+    return copied(diagonals <= _within(k, *layout.shape), layout)
 
 
 def _triangle(m: Any, k: int, comparison: str) -> ndarray:

@@ -34,6 +34,18 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     return np.result_type(*map(_dtype_or_scalar, arrays_and_dtypes))
 
 
+def min_scalar_type(a: Any, /) -> DType:
+    """Return the smallest dtype that holds a scalar's value; for an array, its own dtype."""
+    if not isinstance(a, ndarray):
+        return np.min_scalar_type(a)
+    return a.dtype if a.ndim else np.min_scalar_type(a.get())
+
+
+def common_type(*arrays: Any) -> "type[np.inexact[Any]]":
+    """Return the inexact scalar type that the arrays have in common. Integers count as float64."""
+    return np.common_type(*[np.empty(0, x.dtype) for x in arrays])
+
+
 @dataclass(frozen=True)
 class FloatInfo:
     """`numpy.finfo`, with the Python floats that the standard asks for."""
@@ -58,16 +70,16 @@ class FloatInfo:
     tiny: float
 
 
-def finfo(dtype: Any, /) -> FloatInfo:
+def finfo(dtype: Any) -> FloatInfo:
     """Return the limits of a floating-point dtype, or of an array's."""
     limits = np.finfo(_dtype_or_scalar(dtype))
     values = {name: getattr(limits, name) for name in FloatInfo.__dataclass_fields__}
     return FloatInfo(**{k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()})
 
 
-def iinfo(dtype: Any, /) -> "np.iinfo[Any]":
+def iinfo(int_type: Any) -> "np.iinfo[Any]":
     """Return the limits of an integer dtype, or of an array's."""
-    return np.iinfo(_dtype_or_scalar(dtype))
+    return np.iinfo(_dtype_or_scalar(int_type))
 
 
 class __array_namespace_info__:

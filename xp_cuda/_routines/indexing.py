@@ -7,13 +7,43 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from xp_cuda._core.advanced_indexing import checked_positions
 from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.dtypes import INT64
-from xp_cuda._core.layout import Role, broadcast_shapes, broadcast_strides, result_layout
+from xp_cuda._core.layout import Role, Shape, broadcast_shapes, broadcast_strides, result_layout
 from xp_cuda._core.primitives import backend_of, gather, iota, new_array, restrided, with_role
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._routines.elementwise import clip
-from xp_cuda._routines.manipulation import reshape
+from xp_cuda._routines.manipulation import axis_or_flat, reshape
+
+
+def check_mode(mode: str) -> None:
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be one of 'clip', 'raise', or 'wrap' (got {mode!r})")
+
+
+def integer_index(indices: Any, backend: Backend) -> Any:
+    """Return an array of integers. Host data stays there, where checking it needs no wait."""
+    index: Any = None
+    if not isinstance(indices, ndarray):
+        index = host_array(indices, None if hasattr(indices, "dtype") else INT64)
+    index = as_array(indices, backend) if index is None else index
+    if index.dtype.kind not in "biu":
+        raise TypeError(f"indices must be integers, not {index.dtype}")
+    return index
+
+
+def positions_in(index: Any, size: int, mode: str, backend: Backend, axis: int = 0) -> ndarray:
+    """Bring a non-empty index array into `range(size)`, as `mode` says."""
+    if mode == "raise":
+        return checked_positions(index, size, axis, backend)
+    positions = as_array(index, backend).astype(INT64, copy=False)
+    return positions % size if mode == "wrap" else clip(positions, 0, size - 1)
+
+
+def cycled(values: ndarray, shape: Shape) -> ndarray:
+    """Return a new array of `shape`, filled in C order by going round non-empty `values`."""
+    return take(values, iota(backend_of(values), shape), mode="wrap")
 
 
 def take(
@@ -22,17 +52,11 @@ def take(
     """Take elements along an axis. Only `mode="raise"` waits for the device, to check bounds."""
     x = as_array(a)
     backend = backend_of(x)
-    if mode not in ("raise", "wrap", "clip"):
-        raise ValueError(f"mode must be one of 'clip', 'raise', or 'wrap' (got {mode!r})")
+    check_mode(mode)
     if axis is None or not x.ndim:
         x = reshape(x, -1)
     axis = normalize_axis_index(axis or 0, x.ndim)
-    index: Any = None
-    if not isinstance(indices, ndarray):
-        index = host_array(indices, None if hasattr(indices, "dtype") else INT64)
-    index = as_array(indices, backend) if index is None else index
-    if index.dtype.kind not in "biu":
-        raise TypeError(f"indices must be integers, not {index.dtype}")
+    index = integer_index(indices, backend)
 
     size, after = x.shape[axis], x.ndim - axis - 1
     shape = (*x.shape[:axis], *index.shape, *x.shape[axis + 1 :])
@@ -40,14 +64,17 @@ def take(
         return deliver(new_array(backend, result_layout(shape, x.dtype)), out)
     if not size:
         raise IndexError("cannot do a non-empty take from an empty axes.")
-    if mode == "raise":
-        positions = checked_positions(index, size, axis, backend)
-    else:
-        positions = as_array(index, backend).astype(INT64, copy=False)
-        positions = positions % size if mode == "wrap" else clip(positions, 0, size - 1)
+    positions = positions_in(index, size, mode, backend, axis)
     steps = (*x.strides[:axis], *[0] * index.ndim, *x.strides[axis + 1 :])
     positions = positions[(..., *[None] * after)]
     return deliver(gather(x, positions * x.strides[axis] + iota(backend, shape, steps)), out)
+
+
+def check_along_axis(index: ndarray, ndim: int) -> None:
+    if index.dtype.kind not in "iu":
+        raise IndexError("`indices` must be an integer array")
+    if index.ndim != ndim:
+        raise ValueError("`indices` and `arr` must have the same number of dimensions")
 
 
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ndarray:
@@ -55,13 +82,8 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ndarray:
     x = as_array(arr)
     backend = backend_of(x)
     index = as_array(indices, backend)
-    if axis is None:
-        x, axis = reshape(x, -1), 0
-    axis = normalize_axis_index(axis, x.ndim)
-    if index.dtype.kind not in "iu":
-        raise IndexError("`indices` must be an integer array")
-    if index.ndim != x.ndim:
-        raise ValueError("`indices` and `arr` must have the same number of dimensions")
+    x, axis = axis_or_flat(x, axis)
+    check_along_axis(index, x.ndim)
     try:
         shape = broadcast_shapes((*x.shape[:axis], 1, *x.shape[axis + 1 :]), index.shape)
     except ValueError:

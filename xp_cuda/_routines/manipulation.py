@@ -21,6 +21,21 @@ def along(axis: int, item: Any) -> tuple[Any, ...]:
     return (*[slice(None)] * axis, item)
 
 
+def refuse_subclass(value: Any, subok: bool) -> None:
+    if subok and isinstance(value, ndarray) and type(value) is not ndarray:
+        raise NotImplementedError("results cannot keep a subclass of ndarray: pass subok=False")
+
+
+def with_ndim(x: ndarray, ndim: int) -> ndarray:
+    """Return `x` with leading axes of length one, if it has fewer than `ndim` axes."""
+    return x[(None,) * (ndim - x.ndim)] if x.ndim < ndim else x
+
+
+def axis_or_flat(x: ndarray, axis: int | None) -> tuple[ndarray, int]:
+    """Return an array and its non-negative axis. `axis=None` flattens it."""
+    return (reshape(x, -1), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
+
+
 def _with_axes(x: ndarray, axes: Sequence[int]) -> ndarray:
     shape, strides = x.shape, x.strides
     return restrided(x, tuple([shape[k] for k in axes]), tuple([strides[k] for k in axes]))
@@ -31,8 +46,9 @@ def broadcast_shapes(*args: Any) -> Shape:
     return layouts.broadcast_shapes(*map(as_shape, args))
 
 
-def broadcast_to(array: Any, shape: Any) -> ndarray:
+def broadcast_to(array: Any, shape: Any, subok: bool = False) -> ndarray:
     """Return a read-only view of `array` with the given shape."""
+    refuse_subclass(array, subok)
     storage, offset, layout = as_array(array)._view
     shape = as_shape(shape)
     if not layouts.broadcasts_to(layout.shape, shape):
@@ -41,8 +57,10 @@ def broadcast_to(array: Any, shape: Any) -> ndarray:
     return wrap((storage, offset, layout_of(shape, strides, layout.dtype, Role.READONLY)))
 
 
-def broadcast_arrays(*args: Any) -> tuple[ndarray, ...]:
+def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """Broadcast arrays against one another. Those that change shape are read-only views."""
+    for x in args:
+        refuse_subclass(x, subok)
     arrays = as_arrays(*args)
     shape = layouts.broadcast_shapes(*[x.shape for x in arrays])
     return tuple([x if x.shape == shape else broadcast_to(x, shape) for x in arrays])
@@ -83,6 +101,14 @@ def moveaxis(a: Any, source: Any, destination: Any) -> ndarray:
     return _with_axes(
         x, [moved[place] if place in moved else next(rest) for place in range(x.ndim)]
     )
+
+
+def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
+    """Return a view with an axis moved to just before the one now at `start`."""
+    x = as_array(a)
+    axis = normalize_axis_index(axis, x.ndim)
+    start = start if start == x.ndim else normalize_axis_index(start, x.ndim, "start")
+    return moveaxis(x, axis, start - 1 if axis < start else start)
 
 
 def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
@@ -133,6 +159,26 @@ def flip(m: Any, axis: Any = None) -> ndarray:
     x = as_array(m)
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
     return x[tuple([slice(None, None, -1 if k in axes else 1) for k in range(x.ndim)])]
+
+
+def fliplr(m: Any) -> ndarray:
+    """Return a view with the second axis reversed."""
+    return flip(m, 1)
+
+
+def flipud(m: Any) -> ndarray:
+    """Return a view with the first axis reversed."""
+    return flip(m, 0)
+
+
+def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> ndarray:
+    """Return a view turned by `k` right angles, from the first of two axes towards the second."""
+    x = as_array(m)
+    if len(axes) != 2:
+        raise ValueError("len(axes) must be 2.")
+    first, second = normalize_axis_tuple(axes, x.ndim, "axes")
+    turned = flip(x, [(), (second,), (first, second), (first,)][k % 4])
+    return swapaxes(turned, first, second) if k % 2 else turned
 
 
 def concatenate(
@@ -243,7 +289,7 @@ def _replicated(x: ndarray, axes: list[tuple[int, int]], shape: Shape) -> ndarra
 def tile(A: Any, reps: Any) -> ndarray:
     """Repeat a whole array along each axis."""
     x, reps = as_array(A), as_shape(reps)
-    x = x[(*[None] * (len(reps) - x.ndim), ...)]
+    x = with_ndim(x, len(reps))
     reps = (1,) * (x.ndim - len(reps)) + reps
     axes = [
         pair

@@ -19,6 +19,7 @@ from xp_cuda._core.layout import Role, packed_strides
 from xp_cuda._core.primitives import apply, backend_of, compact, iota, with_role
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._routines import reducing
+from xp_cuda._routines.manipulation import reshape, stack
 
 
 def _position_of(
@@ -68,6 +69,12 @@ def nonzero(a: Any) -> tuple[ndarray, ...]:
         return (flat,)
     steps = packed_strides(x.shape, 1)
     return tuple([flat // step % n for step, n in zip(steps, x.shape, strict=True)])
+
+
+def argwhere(a: Any) -> ndarray:
+    """Return the indices of the true elements, one row for each."""
+    x = as_array(a)
+    return stack(nonzero(x), 1) if x.ndim else reshape(flatnonzero(x), (-1, 1))[:, :0]
 
 
 def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ndarray:

@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.dtypes import BOOL
-from xp_cuda._core.layout import Shape
+from xp_cuda._core.layout import Role, Shape
 from xp_cuda._core.primitives import backend_of
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._routines.manipulation import along, broadcast_to, concatenate
@@ -75,3 +76,15 @@ def size(a: Any, axis: Any = None) -> int:
     lengths = shape(a)
     axes = range(len(lengths)) if axis is None else normalize_axis_tuple(axis, len(lengths))
     return math.prod([lengths[k] for k in axes])
+
+
+def isscalar(element: Any) -> bool:
+    """Tell whether something is a scalar, or a 0-d array that stands where NumPy has one."""
+    if isinstance(element, ndarray):
+        return element._view[2].role is Role.SCALAR
+    return np.isscalar(element)
+
+
+def isfortran(a: Any) -> bool:
+    """Tell whether an array is contiguous in Fortran order but not in C order."""
+    return bool(a.flags.f_contiguous and not a.flags.c_contiguous)
