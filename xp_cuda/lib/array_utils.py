@@ -1,0 +1,14 @@
+"""`numpy.lib.array_utils`."""
+
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.writing import expose
+
+__all__ = ["byte_bounds", "normalize_axis_index", "normalize_axis_tuple"]
+
+
+def byte_bounds(a: ndarray) -> tuple[int, int]:
+    """Return the device addresses of an array's first byte, and of the one past its last."""
+    address, layout = expose(a._view), a._view[2]
+    return address + layout.low, address + layout.high

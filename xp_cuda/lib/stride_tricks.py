@@ -1,0 +1,81 @@
+"""Views with strides of your choosing. One whose elements may overlap is read-only."""
+
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.convert import as_array
+from xp_cuda._core.layout import Role, as_integers, as_shape, packed_strides
+from xp_cuda._core.primitives import restrided, with_role
+from xp_cuda._routines.manipulation import refuse_subclass
+
+__all__ = ["as_strided", "sliding_window_view"]
+
+
+def _may_overlap_itself(x: ndarray) -> bool:
+    """Tell whether some stride fails to clear all that the smaller ones reach."""
+    reach = x.itemsize
+    for stride, length in sorted(zip(map(abs, x.strides), x.shape, strict=True)):
+        if length > 1 and stride < reach:
+            return bool(x.size)
+        reach += stride * (length - 1)
+    return False
+
+
+def _check_addresses(view: ndarray) -> None:
+    storage, offset, layout = view._view
+    if offset + layout.low < storage.layout.low or offset + layout.high > storage.layout.high:
+        raise ValueError(
+            f"shape {view.shape} and strides {view.strides} reach outside the array's memory"
+        )
+    if any(n > 1 and s % view.itemsize for n, s in zip(view.shape, view.strides, strict=True)):
+        raise ValueError(f"strides must be multiples of the item size, {view.itemsize}")
+
+
+def as_strided(
+    x: Any,
+    shape: Any = None,
+    strides: Any = None,
+    subok: bool = False,
+    writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
+) -> ndarray:
+    """Return a view with a shape and byte strides, which must stay within the array's memory."""
+    if check_bounds is not None and not check_bounds:
+        raise NotImplementedError("as_strided always checks bounds: leave check_bounds out")
+    refuse_subclass(x, subok)
+    source = as_array(x)
+    shape = source.shape if shape is None else as_shape(shape)
+    if strides is None:
+        in_c_order = source.flags.c_contiguous
+        strides = packed_strides(shape, source.itemsize) if in_c_order else source.strides
+    strides = as_integers(strides)
+    if len(strides) != len(shape):
+        raise ValueError("mismatch in length of strides and shape")
+    view = restrided(source, shape, strides)
+    if view.size:
+        _check_addresses(view)
+    return view if writeable and not _may_overlap_itself(view) else with_role(view, Role.READONLY)
+
+
+def sliding_window_view(
+    x: Any, window_shape: Any, axis: Any = None, *, subok: bool = False, writeable: bool = False
+) -> ndarray:
+    """Return a view of every window of a shape, with the windows' own axes last."""
+    source, window = as_array(x), as_shape(window_shape)
+    every_axis = range(source.ndim)
+    axes = every_axis if axis is None else normalize_axis_tuple(axis, source.ndim, None, True)
+    if len(axes) != len(window):
+        raise ValueError(f"window_shape has {len(window)} lengths, for {len(axes)} axes")
+    positions = list(source.shape)
+    for k, length in zip(axes, window, strict=True):
+        if length > positions[k]:
+            raise ValueError("window shape cannot be larger than input array shape")
+        positions[k] -= length - 1
+    strides = (*source.strides, *[source.strides[k] for k in axes])
+    view = as_strided(source, (*positions, *window), strides, subok, writeable)
+    if writeable and _may_overlap_itself(view):
+        raise ValueError("windows that overlap cannot be writeable: write to the array itself")
+    return view

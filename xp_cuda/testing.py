@@ -1,0 +1,43 @@
+"""`numpy.testing`'s assertions. They download their arguments, whatever the transfer policy."""
+
+from numpy import testing as _testing
+from numpy.testing import (
+    assert_,
+    assert_no_warnings,
+    assert_raises,
+    assert_raises_regex,
+    assert_string_equal,
+    assert_warns,
+)
+
+from xp_cuda._routines.host_calls import downloading
+
+__all__ = [
+    "assert_",
+    "assert_allclose",
+    "assert_almost_equal",
+    "assert_approx_equal",
+    "assert_array_almost_equal",
+    "assert_array_almost_equal_nulp",
+    "assert_array_compare",
+    "assert_array_equal",
+    "assert_array_less",
+    "assert_array_max_ulp",
+    "assert_equal",
+    "assert_no_warnings",
+    "assert_raises",
+    "assert_raises_regex",
+    "assert_string_equal",
+    "assert_warns",
+]
+
+assert_allclose = downloading(_testing.assert_allclose)
+assert_almost_equal = downloading(_testing.assert_almost_equal)
+assert_approx_equal = downloading(_testing.assert_approx_equal)
+assert_array_almost_equal = downloading(_testing.assert_array_almost_equal)
+assert_array_almost_equal_nulp = downloading(_testing.assert_array_almost_equal_nulp)
+assert_array_compare = downloading(_testing.assert_array_compare)
+assert_array_equal = downloading(_testing.assert_array_equal)
+assert_array_less = downloading(_testing.assert_array_less)
+assert_array_max_ulp = downloading(_testing.assert_array_max_ulp)
+assert_equal = downloading(_testing.assert_equal)
