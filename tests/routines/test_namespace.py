@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import agree, refuse, sample
+from tests.oracle import agree, refuse, run_python, sample
 
 
 def test_constants():
@@ -49,3 +49,30 @@ def test_nonzero_of_empty_arrays(shape):
 
 def test_where_promotes_its_choices():
     agree(lambda np, a, b: np.where(a > 0, a, b), sample(9), sample(9, "int8"))
+
+
+def test_scalars_are_told_from_0d_arrays():
+    a = xp.ones(2)
+    assert xp.isscalar(a.sum()) and xp.isscalar(a[0]) and xp.isscalar(1.5)
+    assert not (xp.isscalar(a) or xp.isscalar(xp.ones(())))
+
+
+def test_testing_is_imported_on_first_use():
+    program = """if True:
+        import sys, xp_cuda
+        assert "numpy.testing" not in sys.modules and not hasattr(xp_cuda, "tested")
+        xp_cuda.testing.assert_equal(1, 1)"""
+    result = run_python("-c", program)
+    assert result.returncode == 0, result.stderr
+
+
+def test_testing_downloads_explicitly():
+    a = xp.asarray([1.0, 2.0])
+    xp.testing.assert_allclose(a, desired=a + 1e-9)
+    xp.testing.assert_equal({"k": (a, a[0])}, {"k": ([1, 2], 1)})
+    xp.testing.assert_array_equal([a, a], [[1, 2], [1, 2]])
+    xp.testing.assert_almost_equal(a.sum(), 3)
+    with pytest.raises(AssertionError, match="Mismatched elements: 1 / 2"):
+        xp.testing.assert_array_less(a, 2)
+    with pytest.raises(AssertionError, match="dtype"):
+        xp.testing.assert_array_equal(a, a.astype(int), strict=True)
