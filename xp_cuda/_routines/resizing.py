@@ -12,11 +12,11 @@ from xp_cuda._core.convert import as_array, backend_among
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import as_shape
 from xp_cuda._core.primitives import backend_of
+from xp_cuda._routines.choosing import compress
 from xp_cuda._routines.creation import arange, array, empty, ones, zeros_like
 from xp_cuda._routines.indexing import cycled
 from xp_cuda._routines.manipulation import along, axis_or_flat, concatenate, moveaxis
 from xp_cuda._routines.searching import flatnonzero, where
-from xp_cuda._routines.selection import compress
 
 
 def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
