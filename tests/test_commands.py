@@ -33,9 +33,13 @@ def test_the_conformance_runner_says_how_to_get_the_suite(tmp_path):
     assert result.returncode and "data-apis/array-api-tests" in result.stderr
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
+def pages():
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        needs_gpu = "The examples on this page need a GPU." in page.read_text("utf-8")
+        yield pytest.param(page, id=page.name, marks=[pytest.mark.gpu] * needs_gpu)
+
+
+@pytest.mark.parametrize("page", list(pages()))
 def test_examples_in_the_docs(page):
     text = page.read_text("utf-8").replace("```", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)

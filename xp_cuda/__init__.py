@@ -5,13 +5,18 @@
 import importlib as _importlib
 
 from numpy import (
-    bool, bool_, complex128, complex64, complexfloating, dtype, e, euler_gamma, float16, float32,
-    float64, floating, generic, inexact, inf, int16, int32, int64, int8, integer, intp, isdtype,
-    issubdtype, nan, newaxis, number, pi, promote_types, signedinteger, uint16, uint32, uint64,
-    uint8, unsignedinteger,
+    False_, ScalarType, True_, base_repr, binary_repr, bool, bool_, byte, cdouble, character,
+    complex128, complex64, complexfloating, csingle, double, dtype, dtypes, e, errstate,
+    euler_gamma, exceptions, flexible, float16, float32, float64, floating, format_float_positional,
+    format_float_scientific, generic, get_printoptions, getbufsize, geterr, geterrcall, half,
+    index_exp, inexact, inf, int16, int32, int64, int8, int_, intc, integer, intp, isdtype,
+    issubdtype, iterable, little_endian, long, longlong, mintypecode, nan, ndindex, newaxis, number,
+    pi, printoptions, promote_types, s_, sctypeDict, set_printoptions, setbufsize, seterr,
+    seterrcall, short, signedinteger, single, typecodes, typename, ubyte, uint, uint16, uint32,
+    uint64, uint8, uintc, uintp, ulong, ulonglong, unsignedinteger, ushort,
 )
 
-from xp_cuda import cuda, emath, fft, linalg
+from xp_cuda import cuda, emath, fft, lib, linalg
 from xp_cuda._config import show_config
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
@@ -22,12 +27,21 @@ from xp_cuda._custom.fuse import fuse
 from xp_cuda._custom.raw_kernels import RawKernel, RawModule
 from xp_cuda._interop.exchange import from_dlpack
 from xp_cuda._profiling import profile
+from xp_cuda._routines.assignment import copyto, fill_diagonal, place, put, put_along_axis, putmask
+from xp_cuda._routines.bit_packing import packbits, unpackbits
+from xp_cuda._routines.choosing import choose, compress, extract, select
+from xp_cuda._routines.conversion import asanyarray, asarray_chkfinite, require
+from xp_cuda._routines.coordinates import (
+    diag_indices, diag_indices_from, fromfunction, indices, ix_, mask_indices, ravel_multi_index,
+    tril_indices, tril_indices_from, triu_indices, triu_indices_from, unravel_index,
+)
 from xp_cuda._routines.creation import (
     arange, array, asarray, ascontiguousarray, asfortranarray, copy, empty, empty_like, eye, full,
-    full_like, identity, linspace, meshgrid, ones, ones_like, tril, triu, zeros, zeros_like,
+    full_like, identity, linspace, meshgrid, ones, ones_like, tri, tril, triu, zeros, zeros_like,
 )
 from xp_cuda._routines.data_types import (
-    __array_namespace_info__, astype, can_cast, finfo, iinfo, result_type,
+    __array_namespace_info__, astype, can_cast, common_type, finfo, iinfo, min_scalar_type,
+    result_type,
 )
 from xp_cuda._routines.elementwise import (
     abs, absolute, acos, acosh, add, arccos, arccosh, arcsin, arcsinh, arctan, arctan2, arctanh,
@@ -43,21 +57,36 @@ from xp_cuda._routines.elementwise import (
 )
 from xp_cuda._routines.execution import asnumpy, counters, evaluate, get_array_module, synchronize
 from xp_cuda._routines.flat import flatiter
+from xp_cuda._routines.functional import apply_along_axis, apply_over_axes, piecewise, vectorize
+from xp_cuda._routines.grids import c_, geomspace, logspace, mgrid, ogrid, r_
 from xp_cuda._routines.indexing import diagonal, take, take_along_axis
+from xp_cuda._routines.input_output import (
+    array2string, array_repr, array_str, frombuffer, fromfile, fromiter, fromstring, genfromtxt,
+    load, loadtxt, save, savetxt, savez, savez_compressed,
+)
+from xp_cuda._routines.iteration import broadcast, ndenumerate
+from xp_cuda._routines.joining import (
+    array_split, atleast_1d, atleast_2d, atleast_3d, block, column_stack, dsplit, dstack, hsplit,
+    hstack, split, vsplit, vstack,
+)
 from xp_cuda._routines.linear_algebra import (
     dot, matmul, matrix_transpose, matvec, outer, tensordot, trace, vecdot, vecmat,
 )
 from xp_cuda._routines.manipulation import (
     broadcast_arrays, broadcast_shapes, broadcast_to, concat, concatenate, expand_dims, flip,
-    moveaxis, permute_dims, ravel, repeat, reshape, roll, squeeze, stack, swapaxes, tile, transpose,
-    unstack,
+    fliplr, flipud, moveaxis, permute_dims, ravel, repeat, reshape, roll, rollaxis, rot90, squeeze,
+    stack, swapaxes, tile, transpose, unstack,
 )
+from xp_cuda._routines.matrices import diag, diagflat, kron, vander
 from xp_cuda._routines.numeric import (
-    allclose, angle, array_equal, array_equiv, fix, i0, isclose, iscomplex, iscomplexobj, isfortran,
-    isneginf, isposinf, isreal, isrealobj, isscalar, nan_to_num, real_if_close, sinc,
+    allclose, angle, array_equal, array_equiv, fix, i0, isclose, iscomplex, iscomplexobj, isneginf,
+    isposinf, isreal, isrealobj, nan_to_num, real_if_close, sinc,
 )
+from xp_cuda._routines.overlap import may_share_memory, shares_memory
+from xp_cuda._routines.padding import pad
+from xp_cuda._routines.resizing import append, delete, insert, resize, trim_zeros
 from xp_cuda._routines.searching import (
-    argmax, argmin, count_nonzero, flatnonzero, nonzero, searchsorted, where,
+    argmax, argmin, argwhere, count_nonzero, flatnonzero, nonzero, searchsorted, where,
 )
 from xp_cuda._routines.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from xp_cuda._routines.sorting import argsort, sort
@@ -65,7 +94,7 @@ from xp_cuda._routines.statistical import (
     amax, amin, cumprod, cumsum, cumulative_prod, cumulative_sum, max, mean, min, prod, std, sum,
     var,
 )
-from xp_cuda._routines.utility import all, any, diff, ndim, shape, size
+from xp_cuda._routines.utility import all, any, diff, isfortran, isscalar, ndim, shape, size
 from xp_cuda.cuda._memory import get_default_memory_pool
 
 # Reached only through ndarray's methods.
@@ -79,41 +108,59 @@ __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
 __all__ = [
-    "Device", "ElementwiseKernel", "RawKernel", "RawModule", "ReductionKernel", "TransferError",
-    "TransferWarning", "__array_api_version__", "__array_namespace_info__", "abs", "absolute",
-    "acos", "acosh", "add", "all", "allclose", "amax", "amin", "angle", "any", "arange", "arccos",
-    "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax", "argmin", "argsort",
-    "around", "array", "array_equal", "array_equiv", "asarray", "ascontiguousarray",
-    "asfortranarray", "asin", "asinh", "asnumpy", "astype", "atan", "atan2", "atanh", "bitwise_and",
+    "Device", "ElementwiseKernel", "False_", "RawKernel", "RawModule", "ReductionKernel",
+    "ScalarType", "TransferError", "TransferWarning", "True_", "__array_api_version__",
+    "__array_namespace_info__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose",
+    "amax", "amin", "angle", "any", "append", "apply_along_axis", "apply_over_axes", "arange",
+    "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax", "argmin",
+    "argsort", "argwhere", "around", "array", "array2string", "array_equal", "array_equiv",
+    "array_repr", "array_split", "array_str", "asanyarray", "asarray", "asarray_chkfinite",
+    "ascontiguousarray", "asfortranarray", "asin", "asinh", "asnumpy", "astype", "atan", "atan2",
+    "atanh", "atleast_1d", "atleast_2d", "atleast_3d", "base_repr", "binary_repr", "bitwise_and",
     "bitwise_count", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
-    "bitwise_right_shift", "bitwise_xor", "bool", "bool_", "broadcast_arrays", "broadcast_shapes",
-    "broadcast_to", "can_cast", "cbrt", "ceil", "clip", "complex128", "complex64",
-    "complexfloating", "concat", "concatenate", "conj", "conjugate", "copy", "copysign", "cos",
-    "cosh", "count_nonzero", "counters", "cuda", "cumprod", "cumsum", "cumulative_prod",
-    "cumulative_sum", "deg2rad", "degrees", "diagonal", "diff", "divide", "divmod", "dot", "dtype",
-    "e", "emath", "empty", "empty_like", "equal", "euler_gamma", "evaluate", "exp", "exp2",
-    "expand_dims", "expm1", "eye", "fabs", "fft", "finfo", "fix", "flatiter", "flatnonzero", "flip",
-    "float16", "float32", "float64", "float_power", "floating", "floor", "floor_divide", "fmax",
-    "fmin", "fmod", "frexp", "from_dlpack", "full", "full_like", "fuse", "gcd", "generic",
-    "get_array_module", "get_default_memory_pool", "greater", "greater_equal", "heaviside", "hypot",
-    "i0", "identity", "iinfo", "imag", "inexact", "inf", "int16", "int32", "int64", "int8",
-    "integer", "intp", "invert", "isclose", "iscomplex", "iscomplexobj", "isdtype", "isfinite",
-    "isfortran", "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal", "isrealobj",
-    "isscalar", "issubdtype", "lcm", "ldexp", "left_shift", "less", "less_equal", "linalg",
-    "linspace", "log", "log10", "log1p", "log2", "logaddexp", "logaddexp2", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "matmul", "matrix_transpose", "matvec", "max",
-    "maximum", "mean", "meshgrid", "min", "minimum", "mod", "modf", "moveaxis", "multiply", "nan",
-    "nan_to_num", "ndarray", "ndim", "negative", "newaxis", "nextafter", "nonzero", "not_equal",
-    "number", "ones", "ones_like", "outer", "permute_dims", "pi", "positive", "pow", "power",
-    "prod", "profile", "promote_types", "rad2deg", "radians", "ravel", "real", "real_if_close",
-    "reciprocal", "remainder", "repeat", "reshape", "result_type", "right_shift", "rint", "roll",
-    "round", "searchsorted", "shape", "show_config", "sign", "signbit", "signedinteger", "sin",
-    "sinc", "sinh", "size", "sort", "spacing", "sqrt", "square", "squeeze", "stack", "std",
-    "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
-    "tensordot", "tile", "trace", "transfer_counts", "transfer_policy", "transpose", "tril", "triu",
-    "true_divide", "trunc", "ufunc", "uint16", "uint32", "uint64", "uint8", "unique_all",
-    "unique_counts", "unique_inverse", "unique_values", "unsignedinteger", "unstack", "var",
-    "vecdot", "vecmat", "where", "zeros", "zeros_like",
+    "bitwise_right_shift", "bitwise_xor", "block", "bool", "bool_", "broadcast", "broadcast_arrays",
+    "broadcast_shapes", "broadcast_to", "byte", "c_", "can_cast", "cbrt", "cdouble", "ceil",
+    "character", "choose", "clip", "column_stack", "common_type", "complex128", "complex64",
+    "complexfloating", "compress", "concat", "concatenate", "conj", "conjugate", "copy", "copysign",
+    "copyto", "cos", "cosh", "count_nonzero", "counters", "csingle", "cuda", "cumprod", "cumsum",
+    "cumulative_prod", "cumulative_sum", "deg2rad", "degrees", "delete", "diag", "diag_indices",
+    "diag_indices_from", "diagflat", "diagonal", "diff", "divide", "divmod", "dot", "double",
+    "dsplit", "dstack", "dtype", "dtypes", "e", "emath", "empty", "empty_like", "equal", "errstate",
+    "euler_gamma", "evaluate", "exceptions", "exp", "exp2", "expand_dims", "expm1", "extract",
+    "eye", "fabs", "fft", "fill_diagonal", "finfo", "fix", "flatiter", "flatnonzero", "flexible",
+    "flip", "fliplr", "flipud", "float16", "float32", "float64", "float_power", "floating", "floor",
+    "floor_divide", "fmax", "fmin", "fmod", "format_float_positional", "format_float_scientific",
+    "frexp", "from_dlpack", "frombuffer", "fromfile", "fromfunction", "fromiter", "fromstring",
+    "full", "full_like", "fuse", "gcd", "generic", "genfromtxt", "geomspace", "get_array_module",
+    "get_default_memory_pool", "get_printoptions", "getbufsize", "geterr", "geterrcall", "greater",
+    "greater_equal", "half", "heaviside", "hsplit", "hstack", "hypot", "i0", "identity", "iinfo",
+    "imag", "index_exp", "indices", "inexact", "inf", "insert", "int16", "int32", "int64", "int8",
+    "int_", "intc", "integer", "intp", "invert", "isclose", "iscomplex", "iscomplexobj", "isdtype",
+    "isfinite", "isfortran", "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal",
+    "isrealobj", "isscalar", "issubdtype", "iterable", "ix_", "kron", "lcm", "ldexp", "left_shift",
+    "less", "less_equal", "lib", "linalg", "linspace", "little_endian", "load", "loadtxt", "log",
+    "log10", "log1p", "log2", "logaddexp", "logaddexp2", "logical_and", "logical_not", "logical_or",
+    "logical_xor", "logspace", "long", "longlong", "mask_indices", "matmul", "matrix_transpose",
+    "matvec", "max", "maximum", "may_share_memory", "mean", "meshgrid", "mgrid", "min",
+    "min_scalar_type", "minimum", "mintypecode", "mod", "modf", "moveaxis", "multiply", "nan",
+    "nan_to_num", "ndarray", "ndenumerate", "ndim", "ndindex", "negative", "newaxis", "nextafter",
+    "nonzero", "not_equal", "number", "ogrid", "ones", "ones_like", "outer", "packbits", "pad",
+    "permute_dims", "pi", "piecewise", "place", "positive", "pow", "power", "printoptions", "prod",
+    "profile", "promote_types", "put", "put_along_axis", "putmask", "r_", "rad2deg", "radians",
+    "ravel", "ravel_multi_index", "real", "real_if_close", "reciprocal", "remainder", "repeat",
+    "require", "reshape", "resize", "result_type", "right_shift", "rint", "roll", "rollaxis",
+    "rot90", "round", "s_", "save", "savetxt", "savez", "savez_compressed", "sctypeDict",
+    "searchsorted", "select", "set_printoptions", "setbufsize", "seterr", "seterrcall", "shape",
+    "shares_memory", "short", "show_config", "sign", "signbit", "signedinteger", "sin", "sinc",
+    "single", "sinh", "size", "sort", "spacing", "split", "sqrt", "square", "squeeze", "stack",
+    "std", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
+    "tensordot", "tile", "trace", "transfer_counts", "transfer_policy", "transpose", "tri", "tril",
+    "tril_indices", "tril_indices_from", "trim_zeros", "triu", "triu_indices", "triu_indices_from",
+    "true_divide", "trunc", "typecodes", "typename", "ubyte", "ufunc", "uint", "uint16", "uint32",
+    "uint64", "uint8", "uintc", "uintp", "ulong", "ulonglong", "unique_all", "unique_counts",
+    "unique_inverse", "unique_values", "unpackbits", "unravel_index", "unsignedinteger", "unstack",
+    "ushort", "vander", "var", "vecdot", "vecmat", "vectorize", "vsplit", "vstack", "where",
+    "zeros", "zeros_like",
 ]
 # fmt: on
 

@@ -80,6 +80,8 @@ def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = N
     """Return `value` as an array. `backend` and `dtype` apply only to data from the host."""
     if isinstance(value, ndarray):
         return value
+    if hasattr(value, "_as_device_array"):  # an object of ours that stands for an array
+        return as_array(value._as_device_array())
     if is_foreign_gpu_array(value):
         return wrap(view_of_foreign(value))
     host = host_array(value, dtype)
@@ -94,9 +96,11 @@ def as_arrays(*values: Any) -> list[ndarray]:
 
 
 def host_array(value: Any, dtype: DType | None = None) -> np.ndarray | None:
-    """Return host data as a NumPy array, or None for a sequence that holds device arrays."""
+    """Return host data as a NumPy array, or None for anything that holds device arrays."""
     if type(value) is np.ndarray and dtype is None:
         return value
+    if hasattr(value, "_as_device_array"):
+        return None
     token = reading_sequence.set(isinstance(value, list | tuple))
     try:
         return np.asarray(value, dtype)

@@ -69,8 +69,7 @@ class Flags:
     @writeable.setter
     def writeable(self, value: bool) -> None:
         storage, offset, layout = self._array._view
-        repeats = any(n > 1 and not s for n, s in zip(layout.shape, layout.strides, strict=True))
-        if value and (repeats or storage.layout.role is Role.READONLY):
+        if value and (layout.may_overlap_itself() or storage.layout.role is Role.READONLY):
             raise ValueError("cannot set WRITEABLE flag to True of this array")
         role = Role.WRITABLE if value else Role.READONLY
         self._array._view = (storage, offset, layout.with_role(role))

@@ -68,6 +68,15 @@ class Layout:
         self.f_contiguous = empty or _is_packed(axes, dtype.itemsize)
         self.dense = self.c_contiguous or _is_packed(sorted(axes), dtype.itemsize)
 
+    def may_overlap_itself(self) -> bool:
+        """Tell whether some stride fails to clear all that the smaller ones reach."""
+        reach = self.dtype.itemsize
+        for stride, length in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
+            if length > 1 and stride < reach:
+                return bool(self.size)
+            reach += stride * (length - 1)
+        return False
+
     def with_role(self, role: Role) -> "Layout":
         return layout_of(self.shape, self.strides, self.dtype, role)
 

@@ -53,6 +53,8 @@ class flatiter:
         """Return the elements as a new 1-D array."""
         return self.base.flatten()
 
+    _as_device_array = copy
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.copy().__array__(dtype, copy)
 

@@ -8,7 +8,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, as_operands, common_dtype, host_array
 from xp_cuda._core.dtypes import BOOL, FLOAT64, real_dtype
-from xp_cuda._core.layout import Role, broadcast_shapes
+from xp_cuda._core.layout import broadcast_shapes
 from xp_cuda._core.primitives import apply, backend_of, broadcast_result, constant
 from xp_cuda._routines.elementwise import (
     arctan2,
@@ -184,15 +184,3 @@ def array_equiv(a1: Any, a2: Any) -> bool:
     except ValueError:
         return False
     return bool(pair and (pair[0] == pair[1]).all())
-
-
-def isscalar(element: Any) -> bool:
-    """Tell whether this is a scalar, or a 0-d result that NumPy would have returned as one."""
-    if isinstance(element, ndarray):
-        return element._view[2].role is Role.SCALAR
-    return np.isscalar(element)
-
-
-def isfortran(a: Any) -> bool:
-    """Tell whether an array is contiguous in Fortran order but not in C order."""
-    return bool(a.flags.fnc)

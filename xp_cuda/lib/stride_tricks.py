@@ -13,16 +13,6 @@ from xp_cuda._routines.manipulation import refuse_subclass
 __all__ = ["as_strided", "sliding_window_view"]
 
 
-def _may_overlap_itself(x: ndarray) -> bool:
-    """Tell whether some stride fails to clear all that the smaller ones reach."""
-    reach = x.itemsize
-    for stride, length in sorted(zip(map(abs, x.strides), x.shape, strict=True)):
-        if length > 1 and stride < reach:
-            return bool(x.size)
-        reach += stride * (length - 1)
-    return False
-
-
 def _check_addresses(view: ndarray) -> None:
     storage, offset, layout = view._view
     if offset + layout.low < storage.layout.low or offset + layout.high > storage.layout.high:
@@ -57,7 +47,11 @@ def as_strided(
     view = restrided(source, shape, strides)
     if view.size:
         _check_addresses(view)
-    return view if writeable and not _may_overlap_itself(view) else with_role(view, Role.READONLY)
+    return (
+        view
+        if writeable and not view._view[2].may_overlap_itself()
+        else with_role(view, Role.READONLY)
+    )
 
 
 def sliding_window_view(
@@ -76,6 +70,6 @@ def sliding_window_view(
         positions[k] -= length - 1
     strides = (*source.strides, *[source.strides[k] for k in axes])
     view = as_strided(source, (*positions, *window), strides, subok, writeable)
-    if writeable and _may_overlap_itself(view):
+    if writeable and view._view[2].may_overlap_itself():
         raise ValueError("windows that overlap cannot be writeable: write to the array itself")
     return view
