@@ -84,6 +84,7 @@ static unsigned __shfl_up_sync(unsigned, unsigned v, unsigned by, unsigned width
   return fibers::shuffle(v, threadIdx.x % width < by ? threadIdx.x : threadIdx.x - by);
 }
 static unsigned atomicInc(unsigned* p, unsigned last) { unsigned old = *p; *p = old >= last ? 0 : old + 1; return old; }
+template <class T> static T atomicAdd(T* p, T v) { T old = *p; *p += v; return old; }
 template <class T> static void atomicMax(T* p, T v) { if (v > *p) *p = v; }
 static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }

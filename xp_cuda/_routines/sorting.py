@@ -5,10 +5,10 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import as_array, contiguous
-from xp_cuda._core.dtypes import INT64
+from xp_cuda._core.convert import as_array, as_arrays, contiguous
+from xp_cuda._core.dtypes import COMPLEX128, INT64
 from xp_cuda._core.layout import packed
-from xp_cuda._core.primitives import backend_of, new_array, run
+from xp_cuda._core.primitives import backend_of, gather, iota, new_array, run
 from xp_cuda._routines.manipulation import moveaxis, reshape
 
 
@@ -61,3 +61,34 @@ def argsort(
     _check_options(kind, order, stable)
     x = as_array(a)
     return _sorted(x if x.ndim else x[None], axis, descending, indices=True)
+
+
+def pick(rows: ndarray, columns: ndarray) -> ndarray:
+    """Return `rows[i, columns[i, j]]`, for int64 columns that are known to be in range."""
+    starts = iota(backend_of(rows), (rows.shape[0], 1), (rows.strides[0], 0))
+    return gather(rows, columns * rows.strides[1] + starts)
+
+
+def lexsort(keys: Any, axis: int = -1) -> ndarray:
+    """Return the indices that sort by the last key, then by the one before it, and so on."""
+    columns = as_arrays(*keys)
+    if not columns:
+        raise TypeError("need sequence of keys with len > 0 in lexsort")
+    if len({key.shape for key in columns}) > 1:
+        raise ValueError("all keys need to be the same shape")
+    if not (columns[0].ndim and columns[0].size):
+        return reshape(argsort(columns[0], axis), columns[0].shape)
+    lines = [moveaxis(key, axis, -1) for key in columns]
+    first, *rest = [reshape(key, (-1, key.shape[-1])) for key in lines]
+    order = argsort(first)
+    for key in rest:
+        order = pick(order, argsort(pick(key, order)))
+    return contiguous(moveaxis(reshape(order, lines[0].shape), -1, axis))
+
+
+def sort_complex(a: Any) -> ndarray:
+    """Return a complex copy sorted by real part, then by imaginary part."""
+    x = sort(a)
+    if x.dtype.kind == "c":
+        return x
+    return x.astype("complex64" if x.dtype.kind in "iu" and x.itemsize <= 2 else COMPLEX128)
