@@ -2,15 +2,36 @@
 
 from numpy.linalg import LinAlgError
 
-from xp_cuda._routines.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
+from xp_cuda._routines.linear_algebra import matrix_transpose
 from xp_cuda.linalg._decompositions import cholesky, eig, eigh, eigvals, eigvalsh, qr, svd, svdvals
 from xp_cuda.linalg._norms import matrix_norm, norm, vector_norm
-from xp_cuda.linalg._products import cross, diagonal, outer, trace
-from xp_cuda.linalg._solving import det, inv, matrix_power, matrix_rank, pinv, slogdet, solve
+from xp_cuda.linalg._products import (
+    cross,
+    diagonal,
+    matmul,
+    multi_dot,
+    outer,
+    tensordot,
+    trace,
+    vecdot,
+)
+from xp_cuda.linalg._solving import (
+    cond,
+    det,
+    inv,
+    lstsq,
+    matrix_power,
+    matrix_rank,
+    pinv,
+    slogdet,
+    solve,
+)
+from xp_cuda.linalg._tensors import tensorinv, tensorsolve
 
 __all__ = [
     "LinAlgError",
     "cholesky",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -19,11 +40,13 @@ __all__ = [
     "eigvals",
     "eigvalsh",
     "inv",
+    "lstsq",
     "matmul",
     "matrix_norm",
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
     "norm",
     "outer",
     "pinv",
@@ -33,6 +56,8 @@ __all__ = [
     "svd",
     "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
     "trace",
     "vecdot",
     "vector_norm",

@@ -8,6 +8,7 @@ from xp_cuda._core.dtypes import DType, accumulator_dtype, complex_dtype, real_d
 from xp_cuda._core.layout import Shape, packed
 from xp_cuda._core.primitives import factorize
 from xp_cuda._routines.creation import empty, eye, tril, triu
+from xp_cuda._routines.elementwise import copysign, sqrt
 from xp_cuda._routines.indexing import take_along_axis
 from xp_cuda._routines.searching import where
 from xp_cuda._routines.sorting import argsort, sort
@@ -69,11 +70,33 @@ def cholesky(a: Any, /, *, upper: bool = False) -> ndarray:
     return unbatched(triu(work.mT.conj()) if upper else tril(work), x.shape[:-2])
 
 
+def _reflectors(x: ndarray, dtype: DType) -> tuple[ndarray, ndarray]:
+    """Return LAPACK's compact Householder form, transposed, and the reflectors' factors."""
+    h = x.mT.astype(accumulator_dtype(dtype), "C")
+    tau = _nothing(x, h.dtype, min(x.shape[-2:]))
+    for k in range(tau.shape[-1]):
+        column, later = h[..., k, k:], h[..., k + 1 :, k:]
+        head, tail = column[..., :1], column[..., 1:]
+        done = ~tail.any(-1, keepdims=True) & (head.imag == 0)
+        peak = abs(column).max(-1, keepdims=True)
+        length = peak * sqrt(((abs(column) / peak) ** 2).sum(-1, keepdims=True))
+        diagonal = where(done, head, -copysign(length, head.real))
+        tau[..., k : k + 1] = where(done, 0, (diagonal - head) / diagonal)
+        tail[...] = where(done, 0, tail / (head - diagonal))
+        head[...] = 1
+        overlaps = (later * column[..., None, :].conj()).sum(-1, keepdims=True)
+        later -= tau[..., k, None, None].conj() * overlaps * column[..., None, :]
+        head[...] = diagonal
+    return h.astype(dtype, copy=False), tau.astype(dtype, copy=False)
+
+
 def qr(a: Any, mode: str = "reduced") -> Any:
-    """Return Q and R for `mode` "reduced" or "complete", and R alone for "r"."""
-    if mode not in ("reduced", "complete", "r"):
-        raise ValueError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    """Return Q and R for `mode` "reduced" or "complete", R for "r", and reflectors for "raw"."""
+    if mode not in ("reduced", "complete", "r", "raw"):
+        raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
     x = matrices(a)
+    if mode == "raw":
+        return _reflectors(x, working_dtype(x))
     dtype, batch, (m, n) = working_dtype(x), x.shape[:-2], x.shape[-2:]
     k = m if mode == "complete" else min(m, n)
     if not x.size:

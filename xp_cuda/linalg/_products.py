@@ -1,21 +1,17 @@
-"""Products and diagonals, where `linalg`'s signature differs from the main namespace's."""
+"""Products and diagonals that the main namespace lacks, or has with another signature."""
 
 from typing import Any
 
+from numpy.linalg import LinAlgError
+
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays
-from xp_cuda._routines import indexing, linear_algebra
-from xp_cuda._routines.manipulation import moveaxis, stack
+from xp_cuda._routines import indexing, linear_algebra, vector_products
 
 
 def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> ndarray:
     """Return the cross products of 3-element vectors along an axis."""
-    a, b = (moveaxis(x, axis, 0) for x in as_arrays(x1, x2))
-    if len(a) != 3 or len(b) != 3:
-        raise ValueError(
-            f"Both inputs must be (arrays of) 3-dimensional vectors, not {len(a)} and {len(b)}"
-        )
-    return stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
+    return vector_products.cross(x1, x2, axis=axis)
 
 
 def diagonal(x: Any, /, *, offset: int = 0) -> ndarray:
@@ -34,3 +30,52 @@ def outer(x1: Any, x2: Any, /) -> ndarray:
 def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> ndarray:
     """Return the sum of a diagonal of each matrix in the last two axes."""
     return linear_algebra.trace(x, offset, -2, -1, dtype)
+
+
+def matmul(x1: Any, x2: Any, /) -> ndarray:
+    """Return the matrix product."""
+    return linear_algebra.matmul(x1, x2)
+
+
+def tensordot(x1: Any, x2: Any, /, *, axes: Any = 2) -> ndarray:
+    """Contract the last `axes` axes of `x1` with the first of `x2`, or two given lists of axes."""
+    return linear_algebra.tensordot(x1, x2, axes)
+
+
+def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> ndarray:
+    """Return the dot products of vectors along an axis, conjugating those of `x1`."""
+    return linear_algebra.vecdot(x1, x2, axis=axis)
+
+
+def _cheapest_splits(sizes: list[int]) -> dict[tuple[int, int], int]:
+    """Return where to split each run of a chain whose `k`th matrix is `sizes[k : k + 2]`."""
+    count = len(sizes) - 1
+    costs, splits = {(k, k + 1): 0 for k in range(count)}, {}
+    for length in range(2, count + 1):
+        for i, j in enumerate(range(length, count + 1)):
+            costs[i, j], splits[i, j] = min(
+                (costs[i, k] + costs[k, j] + sizes[i] * sizes[k] * sizes[j], k)
+                for k in range(i + 1, j)
+            )
+    return splits
+
+
+def multi_dot(arrays: Any, *, out: ndarray | None = None) -> ndarray:
+    """Multiply a chain of matrices in the cheapest order. Its ends may be vectors."""
+    chain = as_arrays(*arrays)
+    if len(chain) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    if len(chain) == 2:
+        return linear_algebra.dot(chain[0], chain[1], out)
+    first, *middle, last = chain
+    if any(x.ndim != 2 for x in middle) or not {first.ndim, last.ndim} <= {1, 2}:
+        raise LinAlgError("The arrays must be two-dimensional, but for vectors at the ends")
+    sizes = [len(first) if first.ndim == 2 else 1, *map(len, chain[1:])]
+    splits = _cheapest_splits([*sizes, last.shape[1] if last.ndim == 2 else 1])
+
+    def product(i: int, j: int, out: ndarray | None = None) -> ndarray:
+        if j == i + 1:
+            return chain[i]
+        return linear_algebra.dot(product(i, splits[i, j]), product(splits[i, j], j), out)
+
+    return product(0, len(chain), out)

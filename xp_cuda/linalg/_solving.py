@@ -4,13 +4,15 @@ import operator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.linalg import LinAlgError
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, copied
-from xp_cuda._core.dtypes import real_dtype
+from xp_cuda._core.dtypes import accumulator_dtype, real_dtype
 from xp_cuda._core.layout import broadcast_shapes, packed, result_layout
 from xp_cuda._core.primitives import backend_of, constant, factorize
-from xp_cuda._routines.creation import eye
+from xp_cuda._routines.creation import empty, eye
+from xp_cuda._routines.elementwise import isfinite, isnan
 from xp_cuda._routines.manipulation import broadcast_to
 from xp_cuda._routines.searching import count_nonzero, where
 from xp_cuda.linalg._batches import (
@@ -21,7 +23,8 @@ from xp_cuda.linalg._batches import (
     working_copy,
     working_dtype,
 )
-from xp_cuda.linalg._decompositions import svd
+from xp_cuda.linalg._decompositions import svd, svdvals
+from xp_cuda.linalg._norms import matrix_norm
 
 
 class SlogdetResult(NamedTuple):
@@ -129,3 +132,46 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = None
     inverted = where(s > _cutoff(x, s, rtol if rcond is None else rcond), 1 / s, 0)
     result: ndarray = vh.conj().mT @ (inverted[..., None] * u.conj().mT)
     return result
+
+
+def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[ndarray, ndarray, ndarray, ndarray]:
+    """Return the shortest least-squares solution, the residuals, the rank and singular values."""
+    a, b = as_arrays(a, b)
+    if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
+        raise LinAlgError(f"Incompatible dimensions: {a.shape} and {b.shape}")
+    dtype, (m, n) = working_dtype(a, b), a.shape
+    wide, real = accumulator_dtype(dtype), real_dtype(dtype)
+    a, columns = (x.astype(wide, copy=False) for x in (a, b if b.ndim == 2 else b[:, None]))
+    if rcond is None:
+        rcond = float(np.finfo(wide).eps) * max(m, n)
+    elif not 0 < rcond < 1:
+        rcond = float(np.finfo(wide).epsneg)  # as LAPACK does
+    u, s, vh = svd(a, full_matrices=False)
+    kept = s > _cutoff(a, s, rcond)
+    x = vh.conj().T @ (where(kept, 1 / s, 0)[:, None] * (u.conj().T @ columns))
+    rank = kept.sum(dtype="int32")
+    if m > n and rank == n:
+        residuals = (abs(columns - a @ x) ** 2).sum(0).astype(real, copy=False)
+    else:
+        residuals = empty(0, real, device=a.device)
+    x = x if b.ndim == 2 else x[:, 0]
+    return x.astype(dtype, copy=False), residuals, rank, s.astype(real, copy=False)
+
+
+def cond(x: Any, p: Any = None) -> ndarray:
+    """Return the condition number of each matrix in the norm `p`: infinite, if it is singular."""
+    x = matrices(x)
+    if 0 in x.shape[-2:]:
+        raise LinAlgError("cond is not defined on empty arrays")
+    if p in (None, 2, -2):
+        s = svdvals(x)
+        ratio = s[..., -1] / s[..., 0] if p == -2 else s[..., 0] / s[..., -1]
+    else:
+        dtype = working_dtype(square_matrices(x))
+        x = x.astype(accumulator_dtype(dtype), copy=False)
+        # One singular matrix would make `inv` refuse the whole stack.
+        regular = isfinite(slogdet(x).logabsdet)
+        inverse = inv(where(regular[..., None, None], x, _identity_like(x)))
+        ratio = where(regular, matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p), np.nan)
+        ratio = ratio.astype(real_dtype(dtype), copy=False)
+    return where(isnan(ratio) & ~isnan(x).any((-2, -1)), np.inf, ratio)

@@ -1,0 +1,1 @@
+"""Polynomials as vectors of coefficients, highest power first. They build on `linalg`."""
