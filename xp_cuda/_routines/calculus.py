@@ -139,7 +139,8 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> ndarray:
         x = as_array(x, backend_of(f))
         dx = diff(x)[(..., *[None] * len(after))] if x.ndim == 1 else diff(x, axis=axis)
     heights = f[(..., slice(1, None), *after)] + f[(..., slice(-1), *after)]
-    return (heights * dx / 2.0).sum(axis)
+    areas: ndarray = heights * dx / 2.0
+    return areas.sum(axis)
 
 
 def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> ndarray:

@@ -84,7 +84,7 @@ def _even_edges(x: ndarray, bins: int, limits: Any) -> np.ndarray:
 def _estimated_bins(x: ndarray, rule: str, limits: Any) -> int:
     if rule not in _WIDTHS:
         raise ValueError(f"{rule!r} is not a valid estimator for `bins`")
-    low, high = _even_edges(x, 1, limits).tolist()
+    low, high = map(float, _even_edges(x, 1, limits))
     if limits is not None:
         x = x[(x >= low) & (x <= high)]
     width = _WIDTHS[rule](x, (low, high)) if x.size else 0
