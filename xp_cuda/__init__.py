@@ -26,9 +26,16 @@ from xp_cuda._custom.array_kernels import ElementwiseKernel, ReductionKernel
 from xp_cuda._custom.fuse import fuse
 from xp_cuda._custom.raw_kernels import RawKernel, RawModule
 from xp_cuda._interop.exchange import from_dlpack
+from xp_cuda._polynomials.fitting import polyfit
+from xp_cuda._polynomials.functions import (
+    poly, poly1d, polyadd, polyder, polydiv, polyint, polymul, polysub, polyval, roots,
+)
 from xp_cuda._profiling import profile
 from xp_cuda._routines.assignment import copyto, fill_diagonal, place, put, put_along_axis, putmask
+from xp_cuda._routines.averages import average, corrcoef, cov, ptp
+from xp_cuda._routines.binning import bincount, digitize
 from xp_cuda._routines.bit_packing import packbits, unpackbits
+from xp_cuda._routines.calculus import ediff1d, gradient, interp, trapezoid, unwrap
 from xp_cuda._routines.choosing import choose, compress, extract, select
 from xp_cuda._routines.conversion import asanyarray, asarray_chkfinite, require
 from xp_cuda._routines.coordinates import (
@@ -43,6 +50,7 @@ from xp_cuda._routines.data_types import (
     __array_namespace_info__, astype, can_cast, common_type, finfo, iinfo, min_scalar_type,
     result_type,
 )
+from xp_cuda._routines.einstein import einsum, einsum_path
 from xp_cuda._routines.elementwise import (
     abs, absolute, acos, acosh, add, arccos, arccosh, arcsin, arcsinh, arctan, arctan2, arctanh,
     around, asin, asinh, atan, atan2, atanh, bitwise_and, bitwise_count, bitwise_invert,
@@ -59,6 +67,7 @@ from xp_cuda._routines.execution import asnumpy, counters, evaluate, get_array_m
 from xp_cuda._routines.flat import flatiter
 from xp_cuda._routines.functional import apply_along_axis, apply_over_axes, piecewise, vectorize
 from xp_cuda._routines.grids import c_, geomspace, logspace, mgrid, ogrid, r_
+from xp_cuda._routines.histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
 from xp_cuda._routines.indexing import diagonal, take, take_along_axis
 from xp_cuda._routines.input_output import (
     array2string, array_repr, array_str, frombuffer, fromfile, fromiter, fromstring, genfromtxt,
@@ -78,23 +87,36 @@ from xp_cuda._routines.manipulation import (
     stack, swapaxes, tile, transpose, unstack,
 )
 from xp_cuda._routines.matrices import diag, diagflat, kron, vander
+from xp_cuda._routines.nan_statistics import (
+    nanargmax, nanargmin, nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum,
+    nanvar,
+)
 from xp_cuda._routines.numeric import (
     allclose, angle, array_equal, array_equiv, fix, i0, isclose, iscomplex, iscomplexobj, isneginf,
     isposinf, isreal, isrealobj, nan_to_num, real_if_close, sinc,
 )
 from xp_cuda._routines.overlap import may_share_memory, shares_memory
 from xp_cuda._routines.padding import pad
+from xp_cuda._routines.quantiles import (
+    median, nanmedian, nanpercentile, nanquantile, percentile, quantile,
+)
 from xp_cuda._routines.resizing import append, delete, insert, resize, trim_zeros
 from xp_cuda._routines.searching import (
     argmax, argmin, argwhere, count_nonzero, flatnonzero, nonzero, searchsorted, where,
 )
-from xp_cuda._routines.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from xp_cuda._routines.sorting import argsort, sort
+from xp_cuda._routines.selection import argpartition, partition
+from xp_cuda._routines.sets import (
+    intersect1d, isin, setdiff1d, setxor1d, union1d, unique, unique_all, unique_counts,
+    unique_inverse, unique_values,
+)
+from xp_cuda._routines.sorting import argsort, lexsort, sort, sort_complex
 from xp_cuda._routines.statistical import (
     amax, amin, cumprod, cumsum, cumulative_prod, cumulative_sum, max, mean, min, prod, std, sum,
     var,
 )
 from xp_cuda._routines.utility import all, any, diff, isfortran, isscalar, ndim, shape, size
+from xp_cuda._routines.vector_products import convolve, correlate, cross, inner, vdot
+from xp_cuda._routines.windows import bartlett, blackman, hamming, hanning, kaiser
 from xp_cuda.cuda._memory import get_default_memory_pool
 
 # Reached only through ndarray's methods.
@@ -113,54 +135,63 @@ __all__ = [
     "__array_namespace_info__", "abs", "absolute", "acos", "acosh", "add", "all", "allclose",
     "amax", "amin", "angle", "any", "append", "apply_along_axis", "apply_over_axes", "arange",
     "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "argmax", "argmin",
-    "argsort", "argwhere", "around", "array", "array2string", "array_equal", "array_equiv",
-    "array_repr", "array_split", "array_str", "asanyarray", "asarray", "asarray_chkfinite",
-    "ascontiguousarray", "asfortranarray", "asin", "asinh", "asnumpy", "astype", "atan", "atan2",
-    "atanh", "atleast_1d", "atleast_2d", "atleast_3d", "base_repr", "binary_repr", "bitwise_and",
-    "bitwise_count", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
-    "bitwise_right_shift", "bitwise_xor", "block", "bool", "bool_", "broadcast", "broadcast_arrays",
+    "argpartition", "argsort", "argwhere", "around", "array", "array2string", "array_equal",
+    "array_equiv", "array_repr", "array_split", "array_str", "asanyarray", "asarray",
+    "asarray_chkfinite", "ascontiguousarray", "asfortranarray", "asin", "asinh", "asnumpy",
+    "astype", "atan", "atan2", "atanh", "atleast_1d", "atleast_2d", "atleast_3d", "average",
+    "bartlett", "base_repr", "binary_repr", "bincount", "bitwise_and", "bitwise_count",
+    "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or", "bitwise_right_shift",
+    "bitwise_xor", "blackman", "block", "bool", "bool_", "broadcast", "broadcast_arrays",
     "broadcast_shapes", "broadcast_to", "byte", "c_", "can_cast", "cbrt", "cdouble", "ceil",
     "character", "choose", "clip", "column_stack", "common_type", "complex128", "complex64",
-    "complexfloating", "compress", "concat", "concatenate", "conj", "conjugate", "copy", "copysign",
-    "copyto", "cos", "cosh", "count_nonzero", "counters", "csingle", "cuda", "cumprod", "cumsum",
-    "cumulative_prod", "cumulative_sum", "deg2rad", "degrees", "delete", "diag", "diag_indices",
-    "diag_indices_from", "diagflat", "diagonal", "diff", "divide", "divmod", "dot", "double",
-    "dsplit", "dstack", "dtype", "dtypes", "e", "emath", "empty", "empty_like", "equal", "errstate",
-    "euler_gamma", "evaluate", "exceptions", "exp", "exp2", "expand_dims", "expm1", "extract",
-    "eye", "fabs", "fft", "fill_diagonal", "finfo", "fix", "flatiter", "flatnonzero", "flexible",
-    "flip", "fliplr", "flipud", "float16", "float32", "float64", "float_power", "floating", "floor",
-    "floor_divide", "fmax", "fmin", "fmod", "format_float_positional", "format_float_scientific",
-    "frexp", "from_dlpack", "frombuffer", "fromfile", "fromfunction", "fromiter", "fromstring",
-    "full", "full_like", "fuse", "gcd", "generic", "genfromtxt", "geomspace", "get_array_module",
-    "get_default_memory_pool", "get_printoptions", "getbufsize", "geterr", "geterrcall", "greater",
-    "greater_equal", "half", "heaviside", "hsplit", "hstack", "hypot", "i0", "identity", "iinfo",
-    "imag", "index_exp", "indices", "inexact", "inf", "insert", "int16", "int32", "int64", "int8",
-    "int_", "intc", "integer", "intp", "invert", "isclose", "iscomplex", "iscomplexobj", "isdtype",
-    "isfinite", "isfortran", "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal",
-    "isrealobj", "isscalar", "issubdtype", "iterable", "ix_", "kron", "lcm", "ldexp", "left_shift",
-    "less", "less_equal", "lib", "linalg", "linspace", "little_endian", "load", "loadtxt", "log",
-    "log10", "log1p", "log2", "logaddexp", "logaddexp2", "logical_and", "logical_not", "logical_or",
-    "logical_xor", "logspace", "long", "longlong", "mask_indices", "matmul", "matrix_transpose",
-    "matvec", "max", "maximum", "may_share_memory", "mean", "meshgrid", "mgrid", "min",
-    "min_scalar_type", "minimum", "mintypecode", "mod", "modf", "moveaxis", "multiply", "nan",
-    "nan_to_num", "ndarray", "ndenumerate", "ndim", "ndindex", "negative", "newaxis", "nextafter",
-    "nonzero", "not_equal", "number", "ogrid", "ones", "ones_like", "outer", "packbits", "pad",
-    "permute_dims", "pi", "piecewise", "place", "positive", "pow", "power", "printoptions", "prod",
-    "profile", "promote_types", "put", "put_along_axis", "putmask", "r_", "rad2deg", "radians",
-    "ravel", "ravel_multi_index", "real", "real_if_close", "reciprocal", "remainder", "repeat",
-    "require", "reshape", "resize", "result_type", "right_shift", "rint", "roll", "rollaxis",
-    "rot90", "round", "s_", "save", "savetxt", "savez", "savez_compressed", "sctypeDict",
-    "searchsorted", "select", "set_printoptions", "setbufsize", "seterr", "seterrcall", "shape",
-    "shares_memory", "short", "show_config", "sign", "signbit", "signedinteger", "sin", "sinc",
-    "single", "sinh", "size", "sort", "spacing", "split", "sqrt", "square", "squeeze", "stack",
-    "std", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
-    "tensordot", "tile", "trace", "transfer_counts", "transfer_policy", "transpose", "tri", "tril",
-    "tril_indices", "tril_indices_from", "trim_zeros", "triu", "triu_indices", "triu_indices_from",
-    "true_divide", "trunc", "typecodes", "typename", "ubyte", "ufunc", "uint", "uint16", "uint32",
-    "uint64", "uint8", "uintc", "uintp", "ulong", "ulonglong", "unique_all", "unique_counts",
-    "unique_inverse", "unique_values", "unpackbits", "unravel_index", "unsignedinteger", "unstack",
-    "ushort", "vander", "var", "vecdot", "vecmat", "vectorize", "vsplit", "vstack", "where",
-    "zeros", "zeros_like",
+    "complexfloating", "compress", "concat", "concatenate", "conj", "conjugate", "convolve", "copy",
+    "copysign", "copyto", "corrcoef", "correlate", "cos", "cosh", "count_nonzero", "counters",
+    "cov", "cross", "csingle", "cuda", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum",
+    "deg2rad", "degrees", "delete", "diag", "diag_indices", "diag_indices_from", "diagflat",
+    "diagonal", "diff", "digitize", "divide", "divmod", "dot", "double", "dsplit", "dstack",
+    "dtype", "dtypes", "e", "ediff1d", "einsum", "einsum_path", "emath", "empty", "empty_like",
+    "equal", "errstate", "euler_gamma", "evaluate", "exceptions", "exp", "exp2", "expand_dims",
+    "expm1", "extract", "eye", "fabs", "fft", "fill_diagonal", "finfo", "fix", "flatiter",
+    "flatnonzero", "flexible", "flip", "fliplr", "flipud", "float16", "float32", "float64",
+    "float_power", "floating", "floor", "floor_divide", "fmax", "fmin", "fmod",
+    "format_float_positional", "format_float_scientific", "frexp", "from_dlpack", "frombuffer",
+    "fromfile", "fromfunction", "fromiter", "fromstring", "full", "full_like", "fuse", "gcd",
+    "generic", "genfromtxt", "geomspace", "get_array_module", "get_default_memory_pool",
+    "get_printoptions", "getbufsize", "geterr", "geterrcall", "gradient", "greater",
+    "greater_equal", "half", "hamming", "hanning", "heaviside", "histogram", "histogram2d",
+    "histogram_bin_edges", "histogramdd", "hsplit", "hstack", "hypot", "i0", "identity", "iinfo",
+    "imag", "index_exp", "indices", "inexact", "inf", "inner", "insert", "int16", "int32", "int64",
+    "int8", "int_", "intc", "integer", "interp", "intersect1d", "intp", "invert", "isclose",
+    "iscomplex", "iscomplexobj", "isdtype", "isfinite", "isfortran", "isin", "isinf", "isnan",
+    "isneginf", "isposinf", "isreal", "isrealobj", "isscalar", "issubdtype", "iterable", "ix_",
+    "kaiser", "kron", "lcm", "ldexp", "left_shift", "less", "less_equal", "lexsort", "lib",
+    "linalg", "linspace", "little_endian", "load", "loadtxt", "log", "log10", "log1p", "log2",
+    "logaddexp", "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor",
+    "logspace", "long", "longlong", "mask_indices", "matmul", "matrix_transpose", "matvec", "max",
+    "maximum", "may_share_memory", "mean", "median", "meshgrid", "mgrid", "min", "min_scalar_type",
+    "minimum", "mintypecode", "mod", "modf", "moveaxis", "multiply", "nan", "nan_to_num",
+    "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin",
+    "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray",
+    "ndenumerate", "ndim", "ndindex", "negative", "newaxis", "nextafter", "nonzero", "not_equal",
+    "number", "ogrid", "ones", "ones_like", "outer", "packbits", "pad", "partition", "percentile",
+    "permute_dims", "pi", "piecewise", "place", "poly", "poly1d", "polyadd", "polyder", "polydiv",
+    "polyfit", "polyint", "polymul", "polysub", "polyval", "positive", "pow", "power",
+    "printoptions", "prod", "profile", "promote_types", "ptp", "put", "put_along_axis", "putmask",
+    "quantile", "r_", "rad2deg", "radians", "ravel", "ravel_multi_index", "real", "real_if_close",
+    "reciprocal", "remainder", "repeat", "require", "reshape", "resize", "result_type",
+    "right_shift", "rint", "roll", "rollaxis", "roots", "rot90", "round", "s_", "save", "savetxt",
+    "savez", "savez_compressed", "sctypeDict", "searchsorted", "select", "set_printoptions",
+    "setbufsize", "setdiff1d", "seterr", "seterrcall", "setxor1d", "shape", "shares_memory",
+    "short", "show_config", "sign", "signbit", "signedinteger", "sin", "sinc", "single", "sinh",
+    "size", "sort", "sort_complex", "spacing", "split", "sqrt", "square", "squeeze", "stack", "std",
+    "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
+    "tensordot", "tile", "trace", "transfer_counts", "transfer_policy", "transpose", "trapezoid",
+    "tri", "tril", "tril_indices", "tril_indices_from", "trim_zeros", "triu", "triu_indices",
+    "triu_indices_from", "true_divide", "trunc", "typecodes", "typename", "ubyte", "ufunc", "uint",
+    "uint16", "uint32", "uint64", "uint8", "uintc", "uintp", "ulong", "ulonglong", "union1d",
+    "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unpackbits",
+    "unravel_index", "unsignedinteger", "unstack", "unwrap", "ushort", "vander", "var", "vdot",
+    "vecdot", "vecmat", "vectorize", "vsplit", "vstack", "where", "zeros", "zeros_like",
 ]
 # fmt: on
 

@@ -378,7 +378,7 @@ class ndarray:
         """Partition in place. See `xp_cuda.partition`."""
         self[...] = method_of("partition")(self, kth, operator.index(axis), kind, order)
 
-    def compress(self, condition: Any, /, axis: int | None = None, out: Any = None) -> ndarray:
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> ndarray:
         """See `xp_cuda.compress`."""
         return method_of("compress")(condition, self, axis, out)
 

@@ -36,6 +36,7 @@ class Op:
     - `load(table, offset)`: the element at a byte offset
     - `store(table, offset, value, enabled)` and `store_max(table, offset, value)`
     - `search_left(table, length, value)` and `search_right`: bisection of a contiguous table
+    - `range_sum(table, begin, end)`: the sum of a short slice of a contiguous table
     """
 
     __slots__ = ("inputs", "name", "output")
@@ -158,6 +159,15 @@ class Backend(Protocol):
 
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
         """Stably sort each row of a C-contiguous matrix, giving values or int64 positions."""
+
+    def select(self, rows: Region, ranks: Region, out: Region) -> None:
+        """Give the elements that would be at int64 `ranks[i]` if real row `i` were sorted.
+
+        All three are C-contiguous matrices, and the ranks are in range.
+        """
+
+    def tally(self, indices: Region, counts: Region) -> None:
+        """Add one to an int64 count for each signed index that is in range. Both are contiguous."""
 
     def fft(self, source: Region, out: Region, rank: int, *, inverse: bool) -> None:
         """Transform the last `rank` axes without scaling. Both regions are C-contiguous.

@@ -11,11 +11,10 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.primitives import backend_of, gather, iota
 from xp_cuda._routines.creation import asarray, empty, linspace
-from xp_cuda._routines.elementwise import clip, isnan, minimum, rint
+from xp_cuda._routines.elementwise import clip, minimum, rint
 from xp_cuda._routines.execution import asnumpy
 from xp_cuda._routines.manipulation import along, broadcast_to, concatenate, flip, moveaxis
-from xp_cuda._routines.searching import where
-from xp_cuda._routines.sorting import sort
+from xp_cuda._routines.quantiles import median
 from xp_cuda._routines.utility import isfortran
 
 _Widths = list[list[int]]
@@ -166,19 +165,13 @@ def _odd_reflection(lines: ndarray, width: int, skipped: int) -> ndarray:
     return lines[..., length:]
 
 
-def _median(lines: ndarray) -> ndarray:
-    ordered, length = sort(lines), lines.shape[-1]
-    middle = ordered[..., (length - 1) // 2 : length // 2 + 1].mean(-1)
-    return where(isnan(ordered[..., -1]), ordered[..., -1], middle)
-
-
 def _statistic(mode: str, lines: ndarray, width: int, length: Any) -> ndarray:
     if length is not None:
         if length < 0 or (not round(length) and mode in ("maximum", "minimum")):
             raise ValueError(f"stat_length of {length} yields no value for padding")
         lines = lines[..., max(lines.shape[-1] - round(length), 0) :]
     folds = {"maximum": ndarray.max, "mean": ndarray.mean, "minimum": ndarray.min}
-    value = _median(lines) if mode == "median" else folds[mode](lines, -1)
+    value = median(lines, -1) if mode == "median" else folds[mode](lines, -1)
     if lines.dtype.kind in "iu" and value.dtype.kind == "f":
         value = rint(value)
     return broadcast_to(value[..., None], (*value.shape, width))

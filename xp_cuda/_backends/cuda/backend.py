@@ -13,6 +13,7 @@ from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Plan, Planner
 from xp_cuda._backends.cuda.raw import Module
 from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._backends.cuda.select import select_in_rows, tally_indices
 from xp_cuda._backends.cuda.sort import sort_rows
 from xp_cuda._core.backend import Expression, Memory, Reduction, Region, Step, address_of
 from xp_cuda._core.dtypes import INT64, DType, accumulator_dtype
@@ -138,6 +139,12 @@ class CudaBackend(Runtime):
         along_segments = Reduction(reduction.name, layout.dtype, (0,))
         self.scan(_Stored((totals, 0, layout)), along_segments, (running, 0, layout))
         return running
+
+    def select(self, rows: Region, ranks: Region, out: Region) -> None:
+        select_in_rows(self, rows, ranks, out)
+
+    def tally(self, indices: Region, counts: Region) -> None:
+        tally_indices(self, indices, counts)
 
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
         sort_rows(self, rows, out, descending, indices)

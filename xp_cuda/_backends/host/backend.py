@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from xp_cuda._backends.host.counting import select_in_rows, tally_indices
 from xp_cuda._backends.host.memory import HostMemory, as_numpy, view_at
 from xp_cuda._backends.host.operations import cast, evaluate
 from xp_cuda._core.backend import Expression, Memory, Observer, Reduction, Region
@@ -122,6 +123,14 @@ class HostBackend:
     @_kernel
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         np.matmul(as_numpy(a), as_numpy(b), out=as_numpy(out))
+
+    @_kernel
+    def select(self, rows: Region, ranks: Region, out: Region) -> None:
+        select_in_rows(rows, ranks, out)
+
+    @_kernel
+    def tally(self, indices: Region, counts: Region) -> None:
+        tally_indices(indices, counts)
 
     @_kernel
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:

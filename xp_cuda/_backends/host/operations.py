@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._backends.host import folds
+from xp_cuda._backends.host.counting import range_sum
 from xp_cuda._backends.host.memory import as_numpy, view_at
 from xp_cuda._core.backend import Expression, Region
 from xp_cuda._core.dtypes import DType
@@ -120,6 +121,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor_divide": _floor_divide,
     "load": _load,
     "power": _power,
+    "range_sum": range_sum,
     "search_left": partial(_search, "left"),
     "search_right": partial(_search, "right"),
     "sign": _sign,
