@@ -1,25 +1,91 @@
 """The command line."""
 
 import argparse
+import io
 import sys
+from pathlib import Path
 
 from xp_cuda import show_config
 from xp_cuda._demo import run_demo
+from xp_cuda._migration import report
+from xp_cuda._migration.coverage import Status
+from xp_cuda._migration.scan import scan
+
+_THRESHOLDS = {x.replace(" ", "-"): x for x in Status if x.at_least(Status.DIFFERS)}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m xp_cuda")
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("info", help="print versions and devices, and how to fix what is missing")
-    commands.add_parser("demo", help="run three programs, and compare them with NumPy")
-    if parser.parse_args().command == "info":
-        show_config()
-        return 0
+def _info(options: argparse.Namespace) -> int:
+    show_config()
+    return 0
+
+
+def _demo(options: argparse.Namespace) -> int:
     try:
         return 0 if run_demo() else 1
     except RuntimeError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+
+
+def _coverage(options: argparse.Namespace) -> int:
+    if options.json:
+        print(report.as_json())
+    elif not options.check:
+        report.write_report(options.path)
+        print(f"Wrote {options.path}")
+    elif difference := report.stale_lines(options.path):
+        print(*difference, sep="\n")
+        print(
+            f"{options.path} is stale: run `python -m xp_cuda coverage` with the version of NumPy "
+            "that its first line names",
+            file=sys.stderr,
+        )
+        return 1
+    return 0
+
+
+def _migrate(options: argparse.Namespace) -> int:
+    result = scan(options.paths)
+    print(result.as_json() if options.json else result.as_text())
+    least = _THRESHOLDS.get(options.fail_on)
+    return 1 if least and (result.problems or result.findings(least)) else 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m xp_cuda")
+    add = parser.add_subparsers(dest="command", required=True).add_parser
+    info = add("info", help="print versions and devices, and how to fix what is missing")
+    info.set_defaults(run=_info)
+    add("demo", help="run three programs, and compare them with NumPy").set_defaults(run=_demo)
+
+    coverage = add("coverage", help="write the status of each NumPy name to MIGRATION.md")
+    coverage.set_defaults(run=_coverage)
+    coverage.add_argument("path", nargs="?", type=Path, default="MIGRATION.md", help="another file")
+    mode = coverage.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="write nothing; fail if it is stale")
+    mode.add_argument("--json", action="store_true", help="write nothing; print the table as JSON")
+
+    migrate = add("migrate", help="list the uses of NumPy in your code that are not drop-ins")
+    migrate.set_defaults(run=_migrate)
+    migrate.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+    migrate.add_argument("--json", action="store_true", help="print JSON")
+    migrate.add_argument(
+        "--fail-on",
+        choices=_THRESHOLDS,
+        help="exit with 1 if a use has this status or a later one, or if a file cannot be read",
+    )
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(options.run(options))
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The `coverage` and `migrate` commands."""
