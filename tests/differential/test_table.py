@@ -1,50 +1,71 @@
-"""Runs each row of table/ against NumPy."""
+"""Runs each row of table/ against NumPy: as written, and through NumPy's dispatch."""
 
-import warnings
+import contextlib
+from operator import attrgetter
 
 import numpy as np
 import pytest
 
+import xp_cuda as xp
 from tests.differential.case import all_cases
-from tests.oracle import check, sample
+from tests.differential.running import inputs_for, program_of, replaced
+from tests.oracle import check
 
-DTYPES = ["bool", "uint8", "int64", "float16", "float32", "float64", "complex128"]
-SPECIAL = [[np.nan, 1.5, -np.inf, 5e-324], [0.0, np.inf, 2.0, -1e-310], [-3.0, 0.25, 1.0, 4.0]]
-
-# A shape, and the view of it that the call is given.
-ARRANGEMENTS = {
-    "matrix": ((3, 4), lambda x: x),
-    "vector": ((6,), lambda x: x),
-    "reversed": ((5, 8), lambda x: x[::-1, ::-2]),
-    "fortran": ((4, 1, 3), lambda x: x.T),
-    "0-d": ((), lambda x: x),
-    "empty": ((0, 3), lambda x: x),
-}
+each_case = pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.source)
 
 
-def inputs_for(case):
-    """Yield (label, a, b, view): every dtype as a matrix, and one dtype in every arrangement."""
-    dtypes = [dtype for dtype in DTYPES if np.dtype(dtype).kind in case.kinds]
-    main = "float64" if "float64" in dtypes else dtypes[-1]
-    for name, (shape, view) in ARRANGEMENTS.items():
-        if case.empty or name != "empty":
-            for dtype in dtypes if name == "matrix" else [main]:
-                yield f"{name} {dtype}", sample(shape, dtype), sample(shape, dtype, 1), view
-    if case.special and main == "float64":
-        special = np.array(SPECIAL)
-        yield "special matrix", special, special[::-1], lambda x: x
-        yield "special vector", special.ravel(), special.ravel()[::-1], lambda x: x
-
-
-@pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.source)
-def test_matches_numpy(case):
+def check_every_input(case, around=None):
     succeeded = False
-    for label, *arrays, view in inputs_for(case):
-
-        def program(np, a, b, i, view=view):
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                return eval(case.source, {"np": np, "a": view(a), "b": view(b), "i": i})
-
+    for label, arrays, view in inputs_for(case):
         print(label)
-        succeeded |= check(program, *arrays, np.array([0, -1, 0]), ulps=case.ulps, scale=1)
+        succeeded |= check(program_of(case, view, around=around), *arrays, ulps=case.ulps, scale=1)
     assert succeeded, "NumPy refused every input"
+
+
+@each_case
+def test_matches_numpy(case):
+    check_every_input(case)
+
+
+class Probe:
+    """Stands in for an array, and notes which of NumPy's functions is handed to it."""
+
+    def __init__(self):
+        self.offered = []
+
+    def __array_function__(self, function, *_):
+        self.offered.append(function)
+
+    def __array_ufunc__(self, ufunc, method, *_, **__):
+        self.offered.append(ufunc if method == "__call__" else getattr(ufunc, method))
+
+
+def dispatches(function, args, kwargs):
+    owner = getattr(function, "__self__", function)
+    if not isinstance(owner, np.ufunc | type(np.concatenate)):
+        return False
+    probe = Probe()
+    args, kwargs = replaced(lambda _: probe, (args, kwargs))
+    # Where NumPy does not dispatch on these arguments, it goes on to treat the probe as data.
+    with contextlib.suppress(Exception):
+        function(*args, **kwargs)
+    return probe.offered[:1] == [function]
+
+
+def through_numpy(path, ours, args, kwargs):
+    theirs = attrgetter(path)(np)
+    return (theirs if dispatches(theirs, args, kwargs) else ours)(*args, **kwargs)
+
+
+@each_case
+def test_matches_numpy_through_dispatch(case):
+    check_every_input(case, through_numpy)
+
+
+def test_dispatch_is_recognised():
+    a = xp.ones(3)
+    assert dispatches(np.sum, (a,), {}) and dispatches(np.stack, ([a, a],), {})
+    assert dispatches(np.add, (1, a), {}) and dispatches(np.add.reduce, (a,), {})
+    assert dispatches(np.linalg.norm, (), {"x": a})
+    assert not dispatches(np.asarray, (a,), {}) and not dispatches(np.add, (1, 2), {})
+    assert not dispatches(np.take, ([1, 2], a), {})
