@@ -31,7 +31,8 @@ class Problem(NamedTuple):
 
 
 def _problem(path: object, cell: int | None, error: BaseException) -> Problem:
-    message = getattr(error, "msg", None) or getattr(error, "strerror", None) or str(error)
+    detail = getattr(error, "msg", None) or getattr(error, "strerror", None) or error
+    message = f"{type(error).__name__}: {detail}".removesuffix(": ")
     return Problem(str(path), cell, getattr(error, "lineno", None) or None, message)
 
 
