@@ -10,7 +10,8 @@ class Case(NamedTuple):
     """A call whose results, side effects and errors must be NumPy's.
 
     `source` is an expression in `np`, two arrays `a` and `b` of one shape and dtype, and the index
-    array `i` = [0, -1, 0]. It may give a tuple of results. Each input is tried, valid or not.
+    array `i` = [0, -1, 0]. It may use `io`, `pickle` and `tempfile`, and may give a tuple of
+    results. Each input is tried, valid or not.
     """
 
     source: str

@@ -2,7 +2,10 @@
 
 import ast
 import functools
+import io
+import pickle
 import re
+import tempfile
 import warnings
 
 import numpy as np
@@ -13,6 +16,7 @@ from tests.oracle import sample
 DTYPES = ["bool", "uint8", "int64", "float16", "float32", "float64", "complex128"]
 SPECIAL = [[np.nan, 1.5, -np.inf, 5e-324], [0.0, np.inf, 2.0, -1e-310], [-3.0, 0.25, 1.0, 4.0]]
 INDEX = np.array([0, -1, 0])
+MODULES = {"io": io, "pickle": pickle, "tempfile": tempfile}
 
 # A shape, and the view of it that the call is given.
 ARRANGEMENTS = {
@@ -80,7 +84,7 @@ def program_of(case, view, *, around=None, hook=_plain):
         return lambda *args, **kwargs: around(path, value, args, kwargs)
 
     def program(np, a, b, i):
-        names = {"np": np, "a": view(a), "b": view(b), "i": i}
+        names = {"np": np, "a": view(a), "b": view(b), "i": i, **MODULES}
         names["_hook"] = intercept if around and np is xp else hook
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             return eval(_code(case.source), names)

@@ -1,3 +1,4 @@
+import functools
 import json
 from fnmatch import fnmatchcase
 from operator import attrgetter
@@ -56,11 +57,12 @@ def test_statuses_follow_the_code(patch):
     patch.setattr(xp, "tril", lambda m: m)
     patch.setattr(xp, "triu", np.triu)
     patch.setattr(xp, "argmax", lambda a, axis=None, out=None: a)
+    patch.setattr(xp, "tile", functools.wraps(np.tile)(lambda *args: None))
     table = coverage()
     assert table["flip"].status == table["fft.fft"].status == Status.DROP_IN
     assert table["roll"].status == table["sin"].status == Status.HOST_FALLBACK
     assert table["eye"].status == table["ma"].status == Status.UNSUPPORTED
-    assert table["triu"].status == table["float32"].status == Status.HOST_UTILITY
+    assert table["triu"].status == table["tile"].status == Status.HOST_UTILITY
     assert table["tril"].status == table["linalg.pinv"].status == Status.DIFFERS
     assert table["tril"].explanation.startswith("Takes no `k=`.")
     assert table["ndarray.argmax"].gap == Gap(keywords=("keepdims",))

@@ -92,10 +92,12 @@ def _entry(name: str, theirs: Any, ours: Any) -> Entry:
         dispatches = isinstance(theirs, np.ufunc | type(np.concatenate)) or name in _UFUNC_METHODS
         status = Status.HOST_FALLBACK if dispatches else Status.UNSUPPORTED
         return Entry(name, kind, status, notes_on(name, "instead")[:1])
-    notes, gap = notes_on(name, "differs"), Gap() if ours is theirs else _gap(name, theirs, ours)
+    # A wrapper that hands host copies to NumPy's function is not a version of our own.
+    borrowed = ours is theirs or getattr(ours, "__wrapped__", _ABSENT) is theirs
+    notes, gap = notes_on(name, "differs"), Gap() if borrowed else _gap(name, theirs, ours)
     if notes or gap != Gap():
         return Entry(name, kind, Status.DIFFERS, notes, gap)
-    return Entry(name, kind, Status.HOST_UTILITY if ours is theirs else Status.DROP_IN)
+    return Entry(name, kind, Status.HOST_UTILITY if borrowed else Status.DROP_IN)
 
 
 def _member(owner: Any, name: str) -> Any:
