@@ -49,10 +49,15 @@ def runs_by_name():
 
 def identity(name):
     """Return a key shared by names that, in both libraries, are one function: `abs`, `absolute`."""
-    if name.startswith(("ndarray.", "ufunc.")) or name not in coverage():
-        return name
-    pair = attrgetter(name)(np), attrgetter(name)(xp)
-    return pair if coverage()[name].kind in ("function", "ufunc") else name
+    entry = coverage().get(name)
+    present = entry and not entry.status.at_least(Status.HOST_FALLBACK)
+    if (
+        present
+        and entry.kind in ("function", "ufunc")
+        and not name.startswith(("ndarray", "ufunc"))
+    ):
+        return attrgetter(name)(np), attrgetter(name)(xp)
+    return name
 
 
 def test_a_name_counts_only_if_it_is_run():
