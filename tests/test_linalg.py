@@ -34,10 +34,10 @@ def well_conditioned(shape, dtype):
     return (sample(shape, dtype) / n**0.5 / 4 + np.eye(shape[-1])[::-1]).astype(dtype)
 
 
-def assert_near(actual, expected, size):
+def assert_near(actual, expected, size, ratio=30):
     """Compare in the maximum norm, allowing an error that grows with the order."""
     assert actual.shape == expected.shape
-    limit = 30 * max(size, 2) * np.finfo(actual.dtype).eps * np.abs(expected).max(initial=0)
+    limit = ratio * max(size, 2) * np.finfo(actual.dtype).eps * np.abs(expected).max(initial=0)
     assert np.abs(actual - expected).max(initial=0) <= limit
 
 
@@ -148,7 +148,8 @@ def test_svd(shape, dtype, kind):
     for full in (True, False):
         (u, s, vh), expected = run("svd", a, full)
         assert_near(s, expected[1], size)
-        assert_near((u[..., :k] * s[..., None, :]) @ vh[..., :k, :], a, size)
+        # NumPy itself, on OpenBLAS, reaches a ratio of 30.2 for a large matrix of rank one.
+        assert_near((u[..., :k] * s[..., None, :]) @ vh[..., :k, :], a, size, ratio=50)
         assert_orthonormal_columns(u)
         assert_orthonormal_columns(adjoint(vh))
     assert_near(xp.linalg.svdvals(a).get(), expected[1], size)
