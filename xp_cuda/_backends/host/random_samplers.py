@@ -92,7 +92,7 @@ def _poisson(cells: Cells, mean: Any) -> Any:
     def many(cells: Cells, mean: Any) -> Any:
         return _ratio_of_uniforms(cells, (mean, mean, np.floor(mean), np.inf), _log_poisson)
 
-    return _either(mean < _SEARCH_BELOW, few, many, cells, mean)
+    return np.where(mean == np.inf, mean, _either(mean < _SEARCH_BELOW, few, many, cells, mean))
 
 
 def _binomial(cells: Cells, trials: Any, chance: Any) -> Any:

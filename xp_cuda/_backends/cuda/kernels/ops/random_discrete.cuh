@@ -43,6 +43,7 @@ INLINE f64 ratio_of_uniforms(Cell cell, f64 mean, f64 variance, f64 mode, f64 la
 
 static __noinline__ f64 poisson(Cell cell, f64 mean) {
   if (mean < SEARCH_BELOW) return search(cell, exp(-mean), mean, 0, INF);
+  if (mean == INF) return mean;
   return ratio_of_uniforms(cell, mean, mean, floor(mean), INF,
                            [=](f64 k) { return log_poisson(k, mean); });
 }
