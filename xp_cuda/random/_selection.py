@@ -27,7 +27,7 @@ _SPARSE_RATIO, _SPARSE_POPULATION = 8, 1 << 16
 
 def _bound(value: Any) -> Any:
     """Return a Python integer, which may be past any dtype's range, or an array of integers."""
-    x = value if type(value) is int else in_place(value)
+    x: Any = value if type(value) is int else in_place(value)
     if type(x) is int or not (x.ndim or isinstance(x, ndarray)):
         return int(x)
     return x if x.dtype.kind in "iuO" else x.astype(INT64)
