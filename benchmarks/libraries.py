@@ -46,7 +46,6 @@ class PyTorch:
             "max": torch.amax,
             "maximum": torch.clamp_min,
             "sort": lambda x: torch.sort(x).values,
-            "unique_values": torch.unique,
             "var": lambda x: torch.var(x, correction=0),
         }
         self.namespace = SimpleNamespace(**vars(torch) | numpy_spellings)

@@ -39,12 +39,14 @@ class Op:
     - `range_sum(table, begin, end)`: the sum of a short slice of a contiguous table
     """
 
-    __slots__ = ("inputs", "name", "output")
+    __slots__ = ("inputs", "name", "output", "surcharge")
 
     def __init__(self, name: str, inputs: tuple[DType, ...], output: DType) -> None:
         self.name = name
         self.inputs = inputs
         self.output = output
+        # Added to an expression's weight: a sampler is too costly to repeat across a broadcast.
+        self.surcharge = 8 if name.startswith("random_") else 0
 
 
 op_of = cache(Op)

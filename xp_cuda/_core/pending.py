@@ -32,7 +32,7 @@ def defer(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> Sto
         if backend.bytes_in_use > backend.sweep_above:
             release_inputs(backend)
         storage = Storage(backend, layout, op)
-        storage.weight = prepare(backend, args, layout)
+        storage.weight = prepare(backend, args, layout) + op.surcharge
         storage.args = args
         storage.consumed = False
         storage.handle = _no_handle

@@ -9,6 +9,7 @@ import numpy as np
 from xp_cuda._backends.host import folds
 from xp_cuda._backends.host.counting import range_sum
 from xp_cuda._backends.host.memory import as_numpy, view_at
+from xp_cuda._backends.host.random_samplers import RANDOM_FUNCTIONS
 from xp_cuda._core.backend import Expression, Region
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.folding import Folding
@@ -116,6 +117,7 @@ def _tanh(x: np.ndarray) -> Any:
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **folds.FUNCTIONS,
+    **RANDOM_FUNCTIONS,
     "copy": np.asarray,
     "expm1": _expm1,
     "floor_divide": _floor_divide,
