@@ -53,7 +53,7 @@ CASES = [
     Case("np.take(a, i, -1), np.take(a, 0, 0)"),
     Case("np.take_along_axis(a, np.argsort(b, 0, stable=True), 0)"),
     Case("np.diagonal(a), np.diagonal(a, -1, -1, 0), np.trace(a, 1)"),
-    Case("np.sort(a, None), np.argsort(a, stable=True)"),
+    Case("np.sort(a, None), np.argsort(a, stable=True), a.argsort(stable=True)"),
     Case("np.sort(a), np.sort(a, 0), np.argsort(a, 0, kind='stable')"),
     Case("np.isin(a, b), np.isin(a, i, invert=True), np.isin(1, a)"),
     Case("np.unique_all(a), np.sort(np.unique_values(a))"),
