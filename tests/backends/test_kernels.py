@@ -50,6 +50,17 @@ def test_map_over_many_axes():
     agree(lambda np, a: np.tril(a.reshape(210, -1)) + np.arange(192, dtype="int16"), a)
 
 
+@pytest.mark.usefixtures("index_width")
+@pytest.mark.parametrize("shape", [(161, 131), (16, 1100), (5, 70, 50), (33, 2, 17, 19)])
+def test_map_over_operands_in_different_orders(shape):
+    def program(np, a, b):
+        results = a + b.T, np.ascontiguousarray(a.swapaxes(0, -1)[::-1])
+        a -= b.T
+        return results
+
+    agree(program, sample(shape, "float32"), sample(shape[::-1], "int8"))
+
+
 SHAPES_AND_AXES = [
     ((100_003,), None),
     ((1000,), None),

@@ -23,7 +23,6 @@ class Input(NamedTuple):
 class Consumer(NamedTuple):
     """What a reduction, scan or compaction does with the expression's results."""
 
-    skeleton: str
     reducer: str  # a template in reducers.cuh
     dtype: DType  # that the first result is cast to
     target: DType
@@ -38,6 +37,7 @@ class Form(NamedTuple):
     results: tuple[int, ...]
     walks: Walks
     unroll: int
+    skeleton: str
     consumer: Consumer | None
 
 
@@ -228,7 +228,7 @@ class Writer:
             *_indented(self._stores),
             "}",
             *consuming,
-            header(consumer.skeleton if consumer else "map"),
+            header(self._form.skeleton),
         ]
         return "\n".join(lines)
 

@@ -12,6 +12,7 @@ from xp_cuda._core.layout import Shape
 SMALL = 1 << 14
 
 _PACKET_BYTES = 16
+_TILE = 32
 _NARROW_LIMIT = 1 << 31
 
 
@@ -105,6 +106,13 @@ class Geometry:
         rank = -(-len(axes) // 4) * 4 if self.small and len(axes) > 1 else max(len(axes), 1)
         return [_Axis(1, (0,) * len(operands))] * (rank - len(axes)) + axes
 
+    def cut_into_tiles(self) -> int:
+        """Count the last two axes in the tiles of tiles.cuh, and return the first one's extent."""
+        rows = self._packets[-2]
+        self._packets[-2:] = [-(-extent // _TILE) for extent in self._packets[-2:]]
+        self.kept = math.prod(self._packets)
+        return rows
+
     def pack(self, group_bits: int = 0, splits: int = 1, span: int = 0) -> bytes:
         """Return iteration.cuh's Geometry."""
         bits = 64 if self.form.wide else 32
@@ -160,7 +168,23 @@ def largest(shape: Shape, operands: Sequence[Operand]) -> Operand:
     return max(operands, key=traffic)
 
 
+def _fastest_axis(shape: Shape, operand: Operand) -> int | None:
+    moving = [axis for axis, step in enumerate(operand.strides) if step and shape[axis] > 1]
+    return min(moving, key=lambda axis: abs(operand.strides[axis]), default=None)
+
+
 def runs_along(shape: Shape, operand: Operand, axes: Sequence[int]) -> bool:
     """Tell whether an operand's closest elements are neighbours along one of `axes`."""
-    moving = [axis for axis, step in enumerate(operand.strides) if step and shape[axis] > 1]
-    return not moving or min(moving, key=lambda axis: abs(operand.strides[axis])) in axes
+    return _fastest_axis(shape, operand) in (None, *axes)
+
+
+def crossing_axis(shape: Shape, operands: Sequence[Operand], order: Sequence[int]) -> int | None:
+    """Return the fastest axis of an operand that `order` would cut across, if tiles would pay."""
+    if math.prod(shape) <= SMALL or shape[order[-1]] < _TILE // 2:
+        return None
+    for operand in operands:
+        axis = _fastest_axis(shape, operand)
+        crosses = operand.in_packets and operand.strides[order[-1]] and axis != order[-1]
+        if crosses and axis is not None and shape[axis] >= _TILE // 2:
+            return axis
+    return None

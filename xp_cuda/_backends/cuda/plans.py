@@ -3,7 +3,14 @@
 from typing import Any
 
 from xp_cuda._backends.cuda.codegen import Consumer, Form, Input, kernel_source
-from xp_cuda._backends.cuda.geometry import Geometry, Operand, largest, runs_along, slowest_first
+from xp_cuda._backends.cuda.geometry import (
+    Geometry,
+    Operand,
+    crossing_axis,
+    largest,
+    runs_along,
+    slowest_first,
+)
 from xp_cuda._backends.cuda.runtime import BLOCK, Parameters, Runtime, blocks_for
 from xp_cuda._backends.cuda.user_code import user_kernel_source
 from xp_cuda._core.backend import Expression, Reduction, Region
@@ -70,17 +77,24 @@ class Planner:
         return max(1, min(wanted, _MAX_UNROLLED_STEPS // (geometry.form.width * len(self._steps))))
 
     def _plan(
-        self, geometry: Geometry, unroll: int, consumer: Consumer | None, constants: bytes
+        self,
+        skeleton: str,
+        geometry: Geometry,
+        unroll: int,
+        consumer: Consumer | None,
+        constants: bytes,
     ) -> Plan:
         expression = self._expression
         dtypes = [region[2].dtype for region in expression.outputs]
         stores = tuple(zip(expression.stores, dtypes, strict=True))
-        form = Form(tuple(self._steps), stores, self._results, geometry.form, unroll, consumer)
+        form = Form(
+            tuple(self._steps), stores, self._results, geometry.form, unroll, skeleton, consumer
+        )
         scalars = [_SCALAR_FIELDS[type(scalar)] for scalar in expression.scalars]
         addresses = len(expression.inputs) + len(expression.outputs)
         addresses += len(self._steps) - len(expression.steps)
         plan = Plan()
-        name = f"xp_{consumer.skeleton if consumer else 'map'}"
+        name = f"xp_{skeleton}"
         if self._user_op is None:
             plan.function = self._runtime.function(name, kernel_source, form)
         else:
@@ -94,18 +108,25 @@ class Planner:
 
     def map(self) -> Plan:
         # A scatter has no output to follow.
-        order = (
-            slowest_first(self._outputs[-1].strides, self._axes) if self._outputs else self._axes
-        )
-        geometry = Geometry(
-            self._shape, self._inputs + self._outputs, order, max_width=self._widest()
-        )
+        strides = self._outputs[-1].strides if self._outputs else packed_strides(self._shape, 1)
+        order = [axis for axis in slowest_first(strides, self._axes) if self._shape[axis] > 1]
+        operands = self._inputs + self._outputs
+        crossing = None if self._singly else crossing_axis(self._shape, operands, order)
+        if crossing is not None:
+            order.remove(crossing)
+            order.insert(-1, crossing)
+            geometry = Geometry(self._shape, operands, order, max_width=1)
+            rows = geometry.cut_into_tiles()
+            plan = self._plan("tiles", geometry, 4, None, geometry.pack(span=rows))
+            plan.blocks = geometry.kept
+            return plan
+        geometry = Geometry(self._shape, operands, order, max_width=self._widest())
         unroll = (
             1
             if geometry.small or self._singly
             else self._unroll(4 // geometry.form.width, geometry)
         )
-        plan = self._plan(geometry, unroll, None, geometry.pack())
+        plan = self._plan("map", geometry, unroll, None, geometry.pack())
         plan.blocks = blocks_for(geometry.kept, BLOCK * unroll)
         return plan
 
@@ -153,8 +174,10 @@ class Planner:
         tiles = blocks_for(geometry.kept, BLOCK // group)
         splits = max(1, min(self._target_blocks // tiles, geometry.folded // (2 * group * unroll)))
 
-        consumer = Consumer("reduce", f"Fold_{reduction.name}", reduction.dtype, out.dtype)
-        plan = self._plan(geometry, unroll, consumer, geometry.pack(group.bit_length() - 1, splits))
+        consumer = Consumer(f"Fold_{reduction.name}", reduction.dtype, out.dtype)
+        plan = self._plan(
+            "reduce", geometry, unroll, consumer, geometry.pack(group.bit_length() - 1, splits)
+        )
         plan.blocks, plan.splits = tiles, splits
         plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
         return plan
@@ -174,7 +197,7 @@ class Planner:
             lanes_are_folded=by_rows,
             max_width=4,
         )
-        consumer = Consumer("scan", f"Running_{reduction.name}", reduction.dtype, out.dtype)
+        consumer = Consumer(f"Running_{reduction.name}", reduction.dtype, out.dtype)
         return self._scan_plan(geometry, consumer, by_rows)
 
     def compact(self, dtype: DType) -> Plan:
@@ -182,7 +205,7 @@ class Planner:
         geometry = Geometry(
             self._shape, operands, (), self._axes, lanes_are_folded=True, max_width=4
         )
-        return self._scan_plan(geometry, Consumer("scan", "Running_add", INT64, dtype, True), True)
+        return self._scan_plan(geometry, Consumer("Running_add", INT64, dtype, True), True)
 
     def _scan_plan(self, geometry: Geometry, consumer: Consumer, by_rows: bool) -> Plan:
         unroll = self._unroll(4, geometry)
@@ -194,7 +217,7 @@ class Planner:
         span = blocks_for(turns, wanted) * group * unroll
         splits = blocks_for(geometry.folded, span)
         constants = geometry.pack(group.bit_length() - 1, splits, span)
-        plan = self._plan(geometry, unroll, consumer, constants)
+        plan = self._plan("scan", geometry, unroll, consumer, constants)
         plan.blocks = blocks_for(geometry.kept * splits * group)
         plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
         return plan
