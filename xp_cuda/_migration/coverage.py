@@ -92,6 +92,8 @@ def _entry(name: str, theirs: Any, ours: Any) -> Entry:
         dispatches = isinstance(theirs, np.ufunc | type(np.concatenate)) or name in _UFUNC_METHODS
         status = Status.HOST_FALLBACK if dispatches else Status.UNSUPPORTED
         return Entry(name, kind, status, notes_on(name, "instead")[:1])
+    if notes := notes_on(name, "on_host"):
+        return Entry(name, kind, Status.HOST_FALLBACK, notes)
     # A wrapper that hands host copies to NumPy's function is not a version of our own.
     borrowed = ours is theirs or getattr(ours, "__wrapped__", _ABSENT) is theirs
     notes, gap = notes_on(name, "differs"), Gap() if borrowed else _gap(name, theirs, ours)
