@@ -1,6 +1,7 @@
 """Times single operations and whole programs on xp_cuda, CuPy and PyTorch, as Markdown tables."""
 
 import argparse
+import functools
 import os
 import statistics
 import sys
@@ -139,10 +140,25 @@ def time_graphs(contenders):
         print_row(library.name, *[f"{t * 1e6 / graphs.KERNELS:.2f}" for t in times])
 
 
+def time_transfers(contenders):
+    host = np.random.default_rng(0).random(cases.LARGE // 4, np.float32)
+    print(f"\nGB/s for {host.nbytes >> 20} MiB of pageable memory:")
+    print_header("library", "upload", "download")
+    for library in contenders:
+        array = library.upload(host)
+        np.testing.assert_array_equal(library.download(array), host)
+        copies = functools.partial(library.upload, host), functools.partial(library.download, array)
+        rates = [host.nbytes / seconds_per_call(library, copy) for copy in copies]
+        print_row(library.name, *[f"{rate / 1e9:.1f}" for rate in rates])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "part", nargs="?", choices=["operations", "programs", "graphs"], help="default: all"
+        "part",
+        nargs="?",
+        choices=["operations", "programs", "graphs", "transfers"],
+        help="default: all",
     )
     parser.add_argument("--match", default="", help="time only the operations that contain this")
     arguments = parser.parse_args()
@@ -157,6 +173,8 @@ def main():
         time_programs(contenders)
     if arguments.part in (None, "graphs"):
         time_graphs(contenders)
+    if arguments.part in (None, "transfers"):
+        time_transfers(contenders)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def test_without_a_gpu_the_default_is_the_cpu_with_one_warning():
     code = "import xp_cuda as xp; print(xp.ones(2).device, xp.zeros(2).device)"
     result = run_python("-W", "always", "-c", code, XP_CUDA_DEVICE=None, **NO_GPU)
     assert result.stdout == "cpu cpu\n"
-    assert result.stderr.count("running on the CPU") == 1
+    assert result.stderr.count("running on the CPU") == 1 and result.stderr.startswith("<string>:1")
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,17 @@ def test_a_second_process_compiles_nothing(run, tmp_path):
     assert outputs == ["True 1\n", "True 0\n"]
 
 
+def test_arrays_work_in_an_exit_handler(run):
+    result = run(
+        """
+        import atexit
+        atexit.register(lambda: print((a + 1).get().sum()))
+        a = xp.ones(1 << 23, int)
+        """
+    )
+    assert (result.stdout, result.stderr) == (f"{1 << 24}\n", "")
+
+
 def test_spawned_children_work(run):
     result = run(
         """

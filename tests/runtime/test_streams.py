@@ -196,6 +196,21 @@ def test_pinned_transfers_do_not_wait_and_keep_their_buffers(stall):
     assert xp.cuda.empty_pinned((2, 3), "int8", "F").strides == (1, 2)
 
 
+def test_large_transfers_are_whole_and_in_order(stall):
+    host = np.arange(10_000_003, dtype="int32")
+    pinned = xp.cuda.empty_like_pinned(host)
+    with Stream(non_blocking=True):
+        a = xp.asarray(host)
+        for turn in (1, 2):
+            stall()
+            a += 1
+            np.testing.assert_array_equal(a.get(), host + turn)
+        stall()
+        a += 1
+        a.set(host)
+        np.testing.assert_array_equal(a.get(out=pinned), host)
+
+
 def test_the_current_device_belongs_to_the_thread():
     seen = []
     with xp.Device("cpu"):

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from xp_cuda._core.backend import Backend
+from xp_cuda._core.call_site import call_site
 from xp_cuda._core.errors import DeviceUnavailableError
 from xp_cuda._core.pending import materialize_all
 from xp_cuda._core.storage import LOCK
@@ -136,7 +137,7 @@ def _default_backend() -> Backend:
             f"xp_cuda is running on the CPU: {reason}. "
             "Set XP_CUDA_DEVICE=cpu to choose that without this warning.",
             RuntimeWarning,
-            stacklevel=2,
+            stacklevel=call_site()[1],
         )
         return backend_for("cpu")
 

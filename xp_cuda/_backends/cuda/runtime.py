@@ -6,6 +6,7 @@ import os
 import struct
 import threading
 from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from xp_cuda._backends.cuda import compiler
 from xp_cuda._backends.cuda.driver import Gpu, check
 from xp_cuda._backends.cuda.events import Event, has_finished
 from xp_cuda._backends.cuda.memory import Pool
+from xp_cuda._backends.cuda.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory, Observer
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.errors import CudaError
@@ -163,17 +165,32 @@ class Runtime(Pool):
                 cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.tobytes(), host.nbytes, queue.handle)
             )
             return
-        check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.data, host.nbytes, queue.handle))
+        if self._needs_staging(host):
+            self._staging.copy(host, memory.ptr + offset, queue.handle, upward=True)
+        else:
+            check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.data, host.nbytes, queue.handle))
         self._end_transfer(host, wait)
 
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         self.refuse_capture("Reading a value on the host")
         self._note(transfers=1, transferred_bytes=host.nbytes)
         cu.cuCtxSetCurrent(self.context)
-        # The binding would take a 0-d array itself for an address.
         stream = self.thread.queue.handle
-        check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
+        if self._needs_staging(host):
+            self._staging.copy(host, memory.ptr + offset, stream, upward=False)
+        else:
+            # The binding would take a 0-d array itself for an address.
+            check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
         self._end_transfer(host, wait)
+
+    def _needs_staging(self, host: np.ndarray) -> bool:
+        # Python starts no new worker once the main thread has ended.
+        large = host.nbytes >= SMALLEST_STAGED
+        return large and threading.main_thread().is_alive() and is_pageable(host)
+
+    @cached_property
+    def _staging(self) -> Staging:
+        return Staging(self)
 
     def _end_transfer(self, host: np.ndarray, wait: bool) -> None:
         if wait:
