@@ -57,6 +57,7 @@ def test_work_outside_the_graph_sees_eager_semantics():
         lambda a: a[a.argmax()],
         lambda a: xp.linalg.inv(a[:1, None]),
         lambda a: a.set(np.ones(3)),
+        lambda a: xp.random.rand(3),
         lambda a: xp.synchronize(),
         lambda a: xp.cuda.Event().record(),
         lambda a: capture().__enter__(),

@@ -10,6 +10,7 @@ from xp_cuda._core.backend import Backend
 from xp_cuda._core.convert import backend_among
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import INT64, UINT64, DType
+from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Shape, as_shape, packed
 from xp_cuda._core.primitives import apply, iota
 from xp_cuda._core.storage import LOCK
@@ -131,6 +132,10 @@ class Philox:
         self, backend: Backend, shape: Shape, sampler: str, dtype: DType, *parameters: Any
     ) -> ndarray:
         """Defer the operation `random_<sampler>`, with a step of the counter for each element."""
+        if backend.capturing:
+            raise CaptureError(
+                "a random draw cannot be captured in a graph: every replay would repeat it"
+            )
         key, counter = self._reserve(packed(shape, dtype).size)
         start = (counter + (1 << 63)) % (1 << 64) - (1 << 63)
         cells = (iota(backend, shape, start=start), key, counter >> 64)
