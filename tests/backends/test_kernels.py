@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import agree, assert_same, sample
-from xp_cuda._backends.cuda import geometry
+from tests.oracle import agree, assert_same, sample, special_values
+from xp_cuda._backends.cuda import geometry, sort
 from xp_cuda._core.device import backend_for
 
 pytestmark = pytest.mark.kernels
@@ -159,6 +159,19 @@ def test_sort_geometries(shape, dtype):
     if a.dtype.kind in "fc":
         a.flat[::7] = np.nan
     agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), a)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "float16", "uint32", "float32", "int64", "float64"]
+)
+def test_radix_sort(dtype, monkeypatch):
+    monkeypatch.setattr(sort, "_SHORTEST_RADIX", 0)
+    values = np.concatenate([np.tile(special_values(dtype), 9), sample(40_001, dtype)])
+    a = np.random.default_rng(0).permutation(values)
+    for descending in (False, True):
+        order = xp.argsort(xp.asarray(a, device="cpu"), descending=descending).get()
+        assert_same(xp.argsort(a, descending=descending), order)
+    assert xp.sort(a).tobytes() == np.sort(a, stable=True).tobytes()
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64"])

@@ -37,8 +37,8 @@ def test_any_axis(axis):
     agree(lambda np, a: (np.sort(a[::-1], axis), np.argsort(a.T, axis, stable=True)), a)
 
 
-def test_a_million_values():
-    agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), sample(1_000_003, "float32"))
+def test_millions_of_values():
+    agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), sample(3_000_003, "float32"))
 
 
 def test_in_place():

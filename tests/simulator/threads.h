@@ -11,14 +11,15 @@
 #define __shared__ static
 #define __forceinline__ inline
 #define __noinline__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 static struct { unsigned x, y; } threadIdx, blockIdx;
 
 namespace fibers {
 constexpr unsigned COUNT = 256, STACK = 1 << 15;
 static jmp_buf scheduler, contexts[COUNT];
-static unsigned barriers[COUNT], shuffles[COUNT], mailbox[2][COUNT];
+static unsigned barriers[COUNT], shuffles[COUNT];
+static unsigned long long mailbox[2][COUNT];
 static bool finished[COUNT];
 static void (*body)();
 
@@ -67,21 +68,31 @@ static void meet(unsigned* arrivals, unsigned first, unsigned end) {
   }
 }
 
-static unsigned shuffle(unsigned value, unsigned source) {
-  unsigned* box = mailbox[shuffles[threadIdx.x] & 1];
+static const unsigned long long* exchange(unsigned long long value) {
+  unsigned long long* box = mailbox[shuffles[threadIdx.x] & 1];
   box[threadIdx.x] = value;
   meet(shuffles, threadIdx.x & ~31u, (threadIdx.x | 31) + 1);
-  return box[source];
+  return box;
 }
+
+template <class T> static T shuffle(T value, unsigned source) { return exchange(value)[source]; }
 }  // namespace fibers
 
 static void __syncthreads() { fibers::meet(fibers::barriers, 0, fibers::COUNT); }
 static void __threadfence() {}
+static void __syncwarp() { fibers::exchange(0); }
+static int __popc(unsigned x) { return __builtin_popcount(x); }
+static unsigned __ballot_sync(unsigned, bool vote) {
+  const unsigned long long* votes = fibers::exchange(vote) + (threadIdx.x & ~31u);
+  unsigned mask = 0;
+  for (int lane = 0; lane < 32; ++lane) mask |= votes[lane] << lane;
+  return mask;
+}
 static unsigned __shfl_xor_sync(unsigned, unsigned v, int mask) { return fibers::shuffle(v, threadIdx.x ^ mask); }
 static unsigned __shfl_sync(unsigned, unsigned v, unsigned lane, unsigned width) {
   return fibers::shuffle(v, (threadIdx.x & -width) + lane);
 }
-static unsigned __shfl_up_sync(unsigned, unsigned v, unsigned by, unsigned width) {
+template <class T> static T __shfl_up_sync(unsigned, T v, unsigned by, unsigned width) {
   return fibers::shuffle(v, threadIdx.x % width < by ? threadIdx.x : threadIdx.x - by);
 }
 static unsigned atomicInc(unsigned* p, unsigned last) { unsigned old = *p; *p = old >= last ? 0 : old + 1; return old; }

@@ -14,7 +14,7 @@ from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Plan, Pla
 from xp_cuda._backends.cuda.raw import Module
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.select import select_in_rows, tally_indices
-from xp_cuda._backends.cuda.sort import sort_rows
+from xp_cuda._backends.cuda.sort import Sort
 from xp_cuda._core.backend import Expression, Memory, Reduction, Region, Step, address_of
 from xp_cuda._core.dtypes import INT64, DType, accumulator_dtype
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Role, packed
@@ -135,9 +135,13 @@ class CudaBackend(Runtime):
         self._run(plan, [*addresses, 0, totals.ptr, 0, 1.0], expression.scalars)
         if plan.totals[0] == 1:
             return totals
+        return self._scanned((totals, 0, layout), reduction.name)
+
+    def _scanned(self, region: Region, name: str = "add") -> Memory:
+        """Return the running totals of a packed array along its first axis."""
+        layout = region[2]
         running = self.allocate(layout.nbytes)
-        along_segments = Reduction(reduction.name, layout.dtype, (0,))
-        self.scan(_Stored((totals, 0, layout)), along_segments, (running, 0, layout))
+        self.scan(_Stored(region), Reduction(name, layout.dtype, (0,)), (running, 0, layout))
         return running
 
     def select(self, rows: Region, ranks: Region, out: Region) -> None:
@@ -147,7 +151,7 @@ class CudaBackend(Runtime):
         tally_indices(self, indices, counts)
 
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
-        sort_rows(self, rows, out, descending, indices)
+        Sort(self, rows, out, descending, indices).run(self._scanned)
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         if out[2].dtype.kind in "fc":

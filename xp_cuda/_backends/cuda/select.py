@@ -3,7 +3,7 @@
 import numpy as np
 
 from xp_cuda._backends.cuda.codegen import c_type
-from xp_cuda._backends.cuda.compiler import header
+from xp_cuda._backends.cuda.compiler import header, headers
 from xp_cuda._backends.cuda.runtime import BLOCK, Runtime, blocks_for
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import DType
@@ -16,14 +16,17 @@ _SHARED_BINS = _GROUP << _DIGIT
 _RESIDENT_BLOCKS = 6  # on a multiprocessor, with that many 32-bit counters each
 
 
-def select_source(dtype: DType) -> str:
+def radix_settings(dtype: DType) -> str:
     infinite = np.array(np.inf, dtype).view(f"u{dtype.itemsize}") if dtype.kind == "f" else 0
-    settings = (
+    return (
         f"typedef u{8 * dtype.itemsize} Bits; constexpr Bits INFINITE = {infinite}ULL;\n"
-        f"constexpr bool SIGNED = {int(dtype.kind == 'i')};\n"
-        f"constexpr int DIGIT = {_DIGIT}, GROUP = {_GROUP}, LOADS = {_LOADS};"
+        f"constexpr bool SIGNED = {int(dtype.kind == 'i')};"
     )
-    return "\n".join([header("types"), settings, header("select")])
+
+
+def select_source(dtype: DType) -> str:
+    settings = f"constexpr int DIGIT = {_DIGIT}, GROUP = {_GROUP}, LOADS = {_LOADS};"
+    return "\n".join([header("types"), radix_settings(dtype), settings, headers("select")])
 
 
 def tally_source(dtype: DType) -> str:

@@ -1,11 +1,9 @@
 // Radix selection. Each pass counts the next digit of the keys that begin like the wanted one, and
 // so learns that digit. A search follows GROUP ranks of one row in the same reads.
-// Given: Bits, an unsigned type as wide as an element; SIGNED; and INFINITE, the bits of infinity
-// for a floating-point type and zero otherwise. Also DIGIT, GROUP and LOADS.
+// Given, beside what radix.cuh needs: DIGIT, GROUP and LOADS.
+#include "radix.cuh"
 
-typedef Wrapping<Bits> Key;
-constexpr int WIDTH = 8 * sizeof(Bits), BINS = 1 << DIGIT, BINS_EACH = BINS / BLOCK;
-constexpr Key TOP = (Key)1 << (WIDTH - 1), ONES = TOP | (TOP - 1);
+constexpr int BINS = 1 << DIGIT, BINS_EACH = BINS / BLOCK;
 
 struct Search {
   u64 prefix[GROUP];  // the digits found so far, in place
@@ -21,18 +19,6 @@ struct Arguments {
   i64 length, ranks_per_row, searches_per_row, pieces;
   i64 low, high;  // this pass's digit is the bits from `low` up to `high`
 };
-
-// Keys order as their values do, with every NaN last.
-INLINE Key key_of(Key bits) {
-  if (!INFINITE) return SIGNED ? bits ^ TOP : bits;
-  if ((bits & (TOP - 1)) > INFINITE) return ONES;
-  return bits ^ (bits & TOP ? ONES : TOP);
-}
-
-INLINE Key bits_of(Key key) {
-  if (!INFINITE) return SIGNED ? key ^ TOP : key;
-  return key ^ (key & TOP ? TOP : ONES);
-}
 
 // Where a member's rank and result are. A row's last search repeats the last rank to fill up.
 INLINE i64 slot_of(const Arguments& a, i64 search, int member) {
@@ -92,19 +78,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_select_count(const Argume
   for (int i = threadIdx.x; i < GROUP * BINS; i += BLOCK) {
     if (counts[i]) atomicAdd(&search.counts[i / BINS][i % BINS], (u64)counts[i]);
   }
-}
-
-// The sum of `value` over the threads before this one.
-INLINE u64 sum_before(u64 value) {
-  __shared__ u64 sums[BLOCK];
-  u64 total = value;
-  for (int distance = 1; distance < BLOCK; distance *= 2) {
-    sums[threadIdx.x] = total;
-    __syncthreads();
-    if (threadIdx.x >= distance) total += sums[threadIdx.x - distance];
-    __syncthreads();
-  }
-  return total - value;
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK) xp_select_digit(const Arguments a) {
