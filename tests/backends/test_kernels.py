@@ -161,9 +161,7 @@ def test_sort_geometries(shape, dtype):
     agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), a)
 
 
-@pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "float16", "uint32", "float32", "int64", "float64"]
-)
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "uint32", "float32"])
 def test_radix_sort(dtype, monkeypatch):
     monkeypatch.setattr(sort, "_SHORTEST_RADIX", 0)
     values = np.concatenate([np.tile(special_values(dtype), 9), sample(40_001, dtype)])

@@ -37,8 +37,9 @@ def test_any_axis(axis):
     agree(lambda np, a: (np.sort(a[::-1], axis), np.argsort(a.T, axis, stable=True)), a)
 
 
-def test_millions_of_values():
-    agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), sample(3_000_003, "float32"))
+@pytest.mark.parametrize("size", [1_000_003, pytest.param(9_000_003, marks=pytest.mark.gpu)])
+def test_millions_of_values(size):
+    agree(lambda np, a: (np.sort(a), np.argsort(a, stable=True)), sample(size, "float32"))
 
 
 def test_in_place():

@@ -1,4 +1,4 @@
-"""Drives the two sorts: by radix for one long row of real values, and otherwise by merging."""
+"""Drives the two sorts: by radix for one long row of narrow keys, and otherwise by merging."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,9 @@ from xp_cuda._core.backend import Memory, Region, address_of
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import packed
 
-_SHORTEST_RADIX = 1 << 21  # below this, merging's fewer launches win
+# For shorter rows, and for keys of eight bytes, merging measures as fast or faster.
+_SHORTEST_RADIX = 1 << 23
+_RADIX_ITEMS = 16
 _RADIX_BLOCKS_PER_MULTIPROCESSOR = 4
 
 
@@ -25,8 +27,8 @@ def merge_source(dtype: DType, position_size: int, items: int) -> str:
     return "\n".join([header("types"), header("ordering"), settings, header("sort")])
 
 
-def radix_source(dtype: DType, indexed: bool, items: int) -> str:
-    settings = f"constexpr int ITEMS = {items}; constexpr bool INDEXED = {indexed:d};"
+def radix_source(dtype: DType, indexed: bool) -> str:
+    settings = f"constexpr int ITEMS = {_RADIX_ITEMS}; constexpr bool INDEXED = {indexed:d};"
     return "\n".join([header("types"), radix_settings(dtype), settings, headers("radix_sort")])
 
 
@@ -48,7 +50,11 @@ class Sort:
         self._held: list[Memory] = []
 
     def run(self, running_sum: Callable[[Region], Memory]) -> None:
-        if self._rows == 1 and self._dtype.kind != "c" and _SHORTEST_RADIX <= self._length < 2**31:
+        if (
+            self._rows == 1
+            and self._dtype.itemsize <= 4
+            and _SHORTEST_RADIX <= self._length < 2**31
+        ):
             self._by_radix(running_sum)
         else:
             self._by_merging()
@@ -95,13 +101,13 @@ class Sort:
 
     def _by_radix(self, running_sum: Callable[[Region], Memory]) -> None:
         runtime, length = self._runtime, self._length
-        items = 16 if self._dtype.itemsize <= 4 else 8
+        tile = BLOCK * _RADIX_ITEMS
         most_blocks = runtime.gpu.multiprocessors * _RADIX_BLOCKS_PER_MULTIPROCESSOR
-        span = blocks_for(length, most_blocks * BLOCK * items) * BLOCK * items
+        span = blocks_for(length, most_blocks * tile) * tile
         blocks = blocks_for(length, span)
         layout = packed((256 * blocks,), np.dtype(np.uint32))
         counts = self._scratch(layout.nbytes)
-        form = (radix_source, self._dtype, self._position_size > 0, items)
+        form = (radix_source, self._dtype, self._position_size > 0)
         count, move = (runtime.function(f"xp_radix_{name}", *form) for name in ("count", "move"))
         for byte, pointers in enumerate(self._passes(self._dtype.itemsize)):
             sizes = (length, span, blocks, 8 * byte, self._descending)
