@@ -92,6 +92,33 @@ static unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 static int __clz(int x) { return __builtin_clz(x); }
 static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
+// CUDA's functions that glibc lacks, by way of long double.
+namespace extended {
+static long double erfcx(long double x) {
+  if (!(x > 50)) return expl(x * x) * erfcl(x);
+  long double fraction = x;
+  for (int k = 12; k; --k) fraction = x + k / 2.0L / fraction;
+  return M_2_SQRTPIl / 2 / fraction;
+}
+
+// Solves erf(x) = y, where rest = 1 - y, by Newton's method. In the tails, on log erfc(x).
+static long double erfinv(long double y, long double rest) {
+  if (y < 0) return -erfinv(-y, 2 - rest);
+  if (!(rest > 0)) return rest == 0 ? INFINITY : NAN;
+  long double x = y < 0.5 ? y : sqrtl(-logl(rest));
+  for (int k = 0; k < 12; ++k) {
+    x += (y < 0.5 ? (y - erfl(x)) * expl(x * x) : logl(erfcl(x) / rest) * erfcx(x)) / M_2_SQRTPIl;
+  }
+  return x;
+}
+}  // namespace extended
+
+static double erfcx(double x) { return extended::erfcx(x); }
+static double erfinv(double y) { return extended::erfinv(y, 1.0L - y); }
+static double erfcinv(double y) { return extended::erfinv(1.0L - y, y); }
+static double normcdf(double x) { return erfcl(-x * M_SQRT1_2l) / 2; }
+static double normcdfinv(double p) { return -M_SQRT2l * extended::erfinv(1 - 2.0L * p, 2.0L * p); }
+
 template <class... A> static void call(void (*kernel)(A...), void** arguments) {
   if constexpr (sizeof...(A) == 1) kernel(*(A*)arguments[0]...);
   else [&]<class X, class Y>(void (*f)(X, Y)) { f(*(X*)arguments[0], *(Y*)arguments[1]); }(kernel);
