@@ -1,14 +1,14 @@
 """Ufuncs that NumPy does not have, with SciPy's type rules."""
 
 import pkgutil
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.ufunc import ufunc
 
-_STAND_INS = {int: 0, float: 0.0, complex: 0j}
+_STAND_INS: dict[type, complex] = {int: 0, float: 0.0, complex: 0j}
 
 
 class _Loops:
@@ -27,7 +27,7 @@ class _Loops:
         self, dtypes: Any, *, signature: Any = None, casting: Any = None, reduction: bool = False
     ) -> tuple[DType, ...]:
         *given, out = dtypes
-        inputs = self._strengthened([x for x in given if x is not None])
+        inputs = self._strengthened(given)
         if any(dtype.kind == "c" for dtype in inputs):
             raise TypeError(
                 f"xp_cuda.special.{self._name} does not support complex input: "
@@ -46,8 +46,13 @@ class _Loops:
     @staticmethod
     def _strengthened(given: list[Any]) -> list[DType]:
         """Give Python scalars the dtype that they take beside the other operands."""
-        common = np.result_type(*[_STAND_INS.get(x, x) for x in given])
-        return [common if x in _STAND_INS else np.dtype(x) for x in given]
+        strong = [np.dtype(x) for x in given if x not in _STAND_INS]
+
+        def narrowest(kind: type) -> DType:
+            promoted = [np.result_type(dtype, _STAND_INS[kind]) for dtype in strong]
+            return min(promoted, key=lambda dtype: dtype.itemsize, default=np.dtype(kind))
+
+        return [narrowest(x) if x in _STAND_INS else np.dtype(x) for x in given]
 
     def _fitting(self, inputs: list[DType]) -> DType:
         exact = [loop for loop in self._dtypes if all(dtype == loop for dtype in inputs)]
@@ -69,8 +74,6 @@ class _Loops:
 class SpecialUfunc(ufunc):
     """A function of `scipy.special`. Inputs take the first of the loops that holds them."""
 
-    real_only = True  # SciPy's ufunc of the same name may have complex loops too
-
     def __init__(self, name: str, nin: int, summary: str, loops: str = "fd") -> None:
         super().__init__(cast(np.ufunc, _Loops(name, nin, loops)))
         self.__name__ = name
@@ -78,3 +81,14 @@ class SpecialUfunc(ufunc):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pkgutil.resolve_name, (f"xp_cuda.special:{self.__name__}",)
+
+    def _refuse_to_fold(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError(
+            f"xp_cuda.special.{self.__name__} does not support reduce, accumulate, reduceat or at"
+        )
+
+    reduce = accumulate = reduceat = at = _refuse_to_fold
+
+    def _declines(self, method: str, operands: Any) -> bool:
+        """Tell whether a call of SciPy's ufunc must be left to SciPy."""
+        return method not in ("__call__", "outer") or any(map(np.iscomplexobj, operands))
