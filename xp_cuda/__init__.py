@@ -16,7 +16,7 @@ from numpy import (
     uint64, uint8, uintc, uintp, ulong, ulonglong, unsignedinteger, ushort,
 )
 
-from xp_cuda import cuda, emath, fft, lib, linalg, random
+from xp_cuda import cuda, emath, fft, lib, linalg, random, special
 from xp_cuda._config import show_config
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
@@ -183,8 +183,8 @@ __all__ = [
     "save", "savetxt", "savez", "savez_compressed", "sctypeDict", "searchsorted", "select",
     "set_printoptions", "setbufsize", "setdiff1d", "seterr", "seterrcall", "setxor1d", "shape",
     "shares_memory", "short", "show_config", "sign", "signbit", "signedinteger", "sin", "sinc",
-    "single", "sinh", "size", "sort", "sort_complex", "spacing", "split", "sqrt", "square",
-    "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "synchronize", "take",
+    "single", "sinh", "size", "sort", "sort_complex", "spacing", "special", "split", "sqrt",
+    "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "synchronize", "take",
     "take_along_axis", "tan", "tanh", "tensordot", "tile", "trace", "transfer_counts",
     "transfer_policy", "transpose", "trapezoid", "tri", "tril", "tril_indices", "tril_indices_from",
     "trim_zeros", "triu", "triu_indices", "triu_indices_from", "true_divide", "trunc", "typecodes",

@@ -24,9 +24,7 @@ _MODULES = {
     for name in ("", ".linalg", ".fft", ".lib.stride_tricks", ".testing")
 }
 _MODULES["numpy.lib.scimath"] = "xp_cuda.emath"
-_WRITE_TO_FIRST = frozenset(
-    {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
-)
+_MODULES["scipy.special._ufuncs"] = "xp_cuda.special"  # the public names may be wrappers
 
 
 def to_host(array: ndarray, dtype: Any, copy: bool | None) -> np.ndarray:
@@ -51,13 +49,10 @@ def _native(function: Any) -> Callable[..., Any] | None:
 
 
 @cache
-def _destination(native: Callable[..., Any]) -> tuple[int, str]:
-    """Return the position and name of the parameter that a function writes to."""
-    parameters = list(inspect.signature(native).parameters.values())
-    if getattr(native, "__name__", None) in _WRITE_TO_FIRST:
-        return 0, parameters[0].name
+def _position_of_out(native: Callable[..., Any]) -> int:
+    parameters = inspect.signature(native).parameters.values()
     positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    return positional.index("out") if "out" in positional else sys.maxsize, "out"
+    return positional.index("out") if "out" in positional else sys.maxsize
 
 
 def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, Any]) -> Any:
@@ -68,6 +63,8 @@ def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, 
     if not all(map(is_operand, (*operands, *outputs))):
         return NotImplemented
     native = _native(ufunc)
+    if native is not None and hasattr(native, "_declines") and native._declines(method, operands):
+        native = None
     if native is not None and all(isinstance(x, ndarray) for x in outputs):
         return getattr(native, method)(*inputs, **kwargs)
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
@@ -79,8 +76,10 @@ def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, An
         return NotImplemented
     native = _native(function)
     if native is not None:
-        position, name = _destination(native)
-        if not isinstance(args[position] if position < len(args) else kwargs.get(name), np.ndarray):
+        position = _position_of_out(native)
+        if not isinstance(
+            args[position] if position < len(args) else kwargs.get("out"), np.ndarray
+        ):
             return native(*args, **kwargs)
     return _HostCall(function.__name__).run(function, args, kwargs)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._backends.host import folds
+from xp_cuda._backends.host import folds, special
 from xp_cuda._backends.host.counting import range_sum
 from xp_cuda._backends.host.memory import as_numpy, view_at
 from xp_cuda._backends.host.random_samplers import RANDOM_FUNCTIONS
@@ -27,7 +27,7 @@ def evaluate(expression: Expression) -> list[np.ndarray]:
         elif type(step) is tuple:
             op, *positions = step
             args = [cast(values[p], dtype) for p, dtype in zip(positions, op.inputs, strict=True)]
-            function = _FUNCTIONS.get(op.name) or getattr(np, op.name)
+            function = _FUNCTIONS.get(op.name) or special.find(op.name) or getattr(np, op.name)
             if isinstance(op, Folding):
                 function = partial(function, op.step, cast)
             values.append(cast(function(*args), op.output))
