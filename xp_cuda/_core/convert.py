@@ -143,7 +143,7 @@ def as_operands(values: Iterable[Any]) -> list[Any]:
         if type(value) is ndarray or type(value) in SCALAR_TYPES:
             continue
         if isinstance(value, np.ndarray | np.generic) and not value.ndim:
-            operands[position] = as_dtype(value.dtype).type(value[()])
+            operands[position] = as_dtype(value.dtype).type(np.asarray(value)[()])
         else:
             operands[position] = wrap(as_array(value, backend)._view)
     if not any(type(value) is ndarray for value in operands):
