@@ -1,0 +1,67 @@
+"""Making our arrays known to libraries that keep a list of array types, without importing them."""
+
+import importlib
+import math
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from xp_cuda._core.array import ndarray
+
+# A library's module, and the one of ours to import after it.
+_ADAPTERS = {
+    "dask.array": "xp_cuda._interop.dask_chunks",
+    "einops": "xp_cuda._interop.einops_backend",
+}
+
+
+class _LoaderWithAdapter:
+    """Stands in for a library's loader until the library starts to run."""
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        importlib.import_module(_ADAPTERS[module.__name__])
+
+
+class _Finder:
+    """Finds the libraries where the other finders do, and leaves every other module to them."""
+
+    def find_spec(
+        self, name: str, path: Any = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in _ADAPTERS:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            if (spec := finder.find_spec(name, path, target)) is not None:
+                if spec.loader is not None:
+                    spec.loader = _LoaderWithAdapter(spec.loader)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+def register_sizeof(sizeof: Any) -> None:
+    """The `dask.sizeof` entry point, by which a worker knows how much memory its chunks hold."""
+
+    def bytes_held(x: ndarray) -> int:
+        extents = (n if step else min(n, 1) for n, step in zip(x.shape, x.strides, strict=True))
+        return math.prod(extents) * x.itemsize
+
+    sizeof.register(ndarray, bytes_held)
+
+
+def _install() -> None:
+    sys.meta_path.insert(0, _Finder())
+    for library, adapter in _ADAPTERS.items():
+        if sys.modules.get(library) is not None:
+            importlib.import_module(adapter)
+
+
+_install()
