@@ -1,11 +1,17 @@
 """The command line, the conformance runner, and the examples in the docs."""
 
 import doctest
+import importlib.util
+import json
+import re
+from importlib.metadata import entry_points
 
 import pytest
 
 import xp_cuda as xp
 from tests.oracle import ROOT, run_python
+
+LIBRARIES_PAGE = ROOT / "docs" / "libraries.md"
 
 
 def test_demo():
@@ -33,8 +39,38 @@ def test_the_conformance_runner_says_how_to_get_the_suite(tmp_path):
     assert result.returncode and "data-apis/array-api-tests" in result.stderr
 
 
+@pytest.mark.parametrize("library", ["scipy", "scikit-learn", "array-api-extra"])
+def test_a_part_of_a_librarys_own_suite(library, tmp_path):
+    output = tmp_path / "results.json"
+    arguments = [library, "--device=cpu", "--quick", f"--output={output}"]
+    result = run_python(ROOT / "conformance" / "libraries.py", *arguments)
+    if "run: pip install" in result.stderr:
+        pytest.skip(f"needs a pinned version of {library}")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert json.loads(output.read_text("utf-8"))["counts"]["passed"] > 50
+
+
+def library_examples():
+    for section in LIBRARIES_PAGE.read_text("utf-8").split("\n## "):
+        if ">>>" in section:
+            yield pytest.param(section, id=section.partition("\n")[0])
+
+
+@pytest.mark.parametrize("section", list(library_examples()))
+def test_examples_with_other_libraries(section, tmp_path):
+    """Each has an interpreter of its own, because SciPy reads its switch when it is imported."""
+    for name in re.findall(r">>> (?:import|from) (\w+)", section):
+        if not importlib.util.find_spec(name):
+            pytest.skip(f"needs {name}")
+    if "array.backend" in section and not entry_points(group="dask.sizeof", name="xp_cuda"):
+        pytest.skip("xp_cuda is not installed")
+    (tmp_path / "example.txt").write_text(section.replace("```", "\n"), "utf-8")
+    result = run_python("-W", "error", "-m", "doctest", tmp_path / "example.txt")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 def pages():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {LIBRARIES_PAGE})]:
         needs_gpu = "The examples on this page need a GPU." in page.read_text("utf-8")
         yield pytest.param(page, id=page.name, marks=[pytest.mark.gpu] * needs_gpu)
 
