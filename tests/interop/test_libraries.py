@@ -97,6 +97,14 @@ def test_a_library_that_is_absent_still_fails_to_import():
     assert "No module named 'einops'" in run_python("-c", program).stderr
 
 
+def test_a_library_whose_internals_have_changed_still_imports(tmp_path):
+    (tmp_path / "einops.py").write_text("name = 'imported'")
+    program = "import sys, xp_cuda; sys.path[:] = sys.argv[1:]; import einops; print(einops.name)"
+    result = run_python("-c", program, tmp_path)
+    assert result.stdout == "imported\n"
+    assert "cannot register its arrays with this version of einops" in result.stderr
+
+
 @pytest.fixture(scope="module")
 def units():
     return pytest.importorskip("pint").UnitRegistry()

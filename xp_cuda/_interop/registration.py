@@ -3,6 +3,7 @@
 import importlib
 import math
 import sys
+import warnings
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -14,6 +15,14 @@ _ADAPTERS = {
     "dask.array": "xp_cuda._interop.dask_chunks",
     "einops": "xp_cuda._interop.einops_backend",
 }
+
+
+def _adapt(library: str) -> None:
+    try:
+        importlib.import_module(_ADAPTERS[library])
+    except (ImportError, AttributeError) as error:  # a new version must not break either import
+        message = f"xp_cuda cannot register its arrays with this version of {library}: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
 class _LoaderWithAdapter:
@@ -28,7 +37,7 @@ class _LoaderWithAdapter:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        importlib.import_module(_ADAPTERS[module.__name__])
+        _adapt(module.__name__)
 
 
 class _Finder:
@@ -40,7 +49,7 @@ class _Finder:
         if name not in _ADAPTERS:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            if (spec := finder.find_spec(name, path, target)) is not None:
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
                 if spec.loader is not None:
                     spec.loader = _LoaderWithAdapter(spec.loader)  # type: ignore[assignment]
                 return spec
@@ -59,9 +68,9 @@ def register_sizeof(sizeof: Any) -> None:
 
 def _install() -> None:
     sys.meta_path.insert(0, _Finder())
-    for library, adapter in _ADAPTERS.items():
+    for library in _ADAPTERS:
         if sys.modules.get(library) is not None:
-            importlib.import_module(adapter)
+            _adapt(library)
 
 
 _install()
