@@ -126,6 +126,9 @@ from xp_cuda._routines import copying as _copying  # noqa: F401
 from xp_cuda._routines import memory as _memory  # noqa: F401
 from xp_cuda._routines import ufunc_methods as _ufunc_methods  # noqa: F401
 
+# Last, because it may import adapters for the libraries that are already loaded.
+from xp_cuda._interop import registration as _registration  # noqa: F401
+
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 

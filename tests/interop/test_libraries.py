@@ -134,7 +134,14 @@ def test_pandas():
 
 
 @pytest.mark.parametrize(
-    "call", ["plot(a[0], a[1])", "hist(a[0])", "imshow(a)", "scatter(a[0], a[1], c=a[2])"]
+    "call",
+    [
+        "plot(a[0], a[1])",
+        "hist(a[0])",
+        "bar(a[0], a[1])",
+        "imshow(a)",
+        "scatter(a[0], a[1], c=a[2])",
+    ],
 )
 def test_matplotlib_draws_the_same_pixels(call):
     figures = pytest.importorskip("matplotlib.figure")

@@ -75,6 +75,8 @@ def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, An
     if not all(issubclass(kind, ndarray) or kind is np.ndarray for kind in types):
         return NotImplemented
     native = _native(function)
+    if function is np.broadcast_arrays and any(x is None for x in args):
+        native = None  # None makes an object array. matplotlib's `bar` does this.
     if native is not None:
         position = _position_of_out(native)
         if not isinstance(
