@@ -84,7 +84,14 @@ def main():
     for name, workload in WORKLOADS.items():
         reference, times = None, {}
         for library, data in zip(contenders, uploaded, strict=True):
-            result, first = timed(library, workload, data)
+            try:
+                result, first = timed(library, workload, data)
+            except Exception as error:
+                if library.name == "xp_cuda":
+                    raise
+                times[library.name] = np.nan
+                profiles.append(f"{name} fails on {library.name}: {error!r:.200}")
+                continue
             result = library.download(result).ravel()[:: 1 if len(result) < 1000 else 997]
             reference = result if reference is None else reference
             tolerance = 1e-2 * max(np.abs(reference).max(), 1)
