@@ -178,6 +178,12 @@ class TestWithPeers:
                 xp.synchronize()
                 assert float(theirs.min()) == 301
 
+    def test_operands(self, library, protocol):
+        theirs = library().zeros()[:3] + 2
+        ours = xp.ones(3, "float32")
+        operand = theirs if protocol == "dlpack" else only_interface(theirs)
+        assert_same(ours + operand, np.full(3, 3, "float32"))
+
     def test_import(self, library, protocol):
         peer = library()
         for _ in range(2):

@@ -97,6 +97,22 @@ def test_other_array_types_get_their_turn():
     )
 
 
+@pytest.mark.kernels
+def test_a_wrapper_that_forwards_attributes_is_not_mistaken_for_its_array():
+    class Wrapper:
+        def __getattr__(self, name):
+            return getattr(a, name)
+
+        def __array_ufunc__(self, *args, **kwargs):
+            return "ufunc"
+
+        def __rmul__(self, other):
+            return "reflected"
+
+    a = xp.ones(2)
+    assert (a * Wrapper(), np.multiply(a, Wrapper())) == ("reflected", "ufunc")
+
+
 def test_array_protocol():
     a = xp.arange(3)
     with xp.transfer_policy("allow"):

@@ -79,11 +79,11 @@ def is_operand(value: Any) -> bool:
     """Tell whether an operator should take `value`, or leave it to the reflected method."""
     if type(value) in _PLAIN_OPERANDS or isinstance(value, ndarray | np.generic | int | float):
         return True
-    if is_foreign_gpu_array(value):
-        return True
-    if hasattr(type(value), "__array_ufunc__"):
-        return type(value).__array_ufunc__ is np.ndarray.__array_ufunc__
-    return hasattr(value, "__array__")
+    kind = type(value)
+    if getattr(kind, "__array_ufunc__", np.ndarray.__array_ufunc__) is np.ndarray.__array_ufunc__:
+        return hasattr(value, "__array__") or is_foreign_gpu_array(value)
+    # Asked of the type, because a wrapper such as pint's forwards attributes to its array.
+    return hasattr(kind, "__dlpack_device__") and is_foreign_gpu_array(value)
 
 
 def single_output(out: Any) -> ndarray | None:
