@@ -16,16 +16,20 @@ import numpy as np
 
 # An import against the layering. Its attributes are looked up when a method is called.
 import xp_cuda as xp
+from xp_cuda._core.basic_indexing import getitem, setitem
 from xp_cuda._core.device import Device, backend_for, device_named
 from xp_cuda._core.dtypes import DType, as_dtype, check_cast
 from xp_cuda._core.flags import Flags
 from xp_cuda._core.layout import Role, Shape, as_integers, reinterpreted, reshaped, resolve_shape
+from xp_cuda._core.operators import forward_operator, operators
 from xp_cuda._core.printing import array_repr, array_str
-from xp_cuda._core.spellings import method_of, operator_of, operators_of
+from xp_cuda._core.spellings import method_of
 from xp_cuda._core.storage import View
-from xp_cuda._core.transfer import download
+from xp_cuda._core.transfer import download, download_element
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_equal, _not_equal = forward_operator("equal"), forward_operator("not_equal")
 
 
 def _spread(values: tuple[Any, ...]) -> Any:
@@ -134,33 +138,33 @@ class ndarray:
             raise TypeError("array does not have imaginary part to set")
         xp.imag(self)[...] = value
 
-    __add__, __radd__, __iadd__ = operators_of("add")
-    __sub__, __rsub__, __isub__ = operators_of("subtract")
-    __mul__, __rmul__, __imul__ = operators_of("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = operators_of("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = operators_of("floor_divide")
-    __mod__, __rmod__, __imod__ = operators_of("remainder")
-    __pow__, __rpow__, __ipow__ = operators_of("power")
-    __and__, __rand__, __iand__ = operators_of("bitwise_and")
-    __or__, __ror__, __ior__ = operators_of("bitwise_or")
-    __xor__, __rxor__, __ixor__ = operators_of("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = operators_of("left_shift")
-    __rshift__, __rrshift__, __irshift__ = operators_of("right_shift")
-    __matmul__, __rmatmul__, __imatmul__ = operators_of("matmul")
-    __lt__ = operator_of("less")
-    __le__ = operator_of("less_equal")
-    __gt__ = operator_of("greater")
-    __ge__ = operator_of("greater_equal")
+    __add__, __radd__, __iadd__ = operators("add")
+    __sub__, __rsub__, __isub__ = operators("subtract")
+    __mul__, __rmul__, __imul__ = operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floor_divide")
+    __mod__, __rmod__, __imod__ = operators("remainder")
+    __pow__, __rpow__, __ipow__ = operators("power")
+    __and__, __rand__, __iand__ = operators("bitwise_and")
+    __or__, __ror__, __ior__ = operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = operators("right_shift")
+    __matmul__, __rmatmul__, __imatmul__ = operators("matmul")
+    __lt__ = forward_operator("less")
+    __le__ = forward_operator("less_equal")
+    __gt__ = forward_operator("greater")
+    __ge__ = forward_operator("greater_equal")
 
     def __eq__(self, other: Any, /) -> ndarray:  # type: ignore[override]
         if other is None or isinstance(other, str):
             return xp.zeros_like(self, bool)
-        return xp.equal._operate(self, other)
+        return _equal(self, other)
 
     def __ne__(self, other: Any, /) -> ndarray:  # type: ignore[override]
         if other is None or isinstance(other, str):
             return xp.ones_like(self, bool)
-        return xp.not_equal._operate(self, other)
+        return _not_equal(self, other)
 
     def __divmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
         return xp.divmod._operate(self, other)  # type: ignore[no-any-return]
@@ -180,11 +184,8 @@ class ndarray:
     def __invert__(self) -> ndarray:
         return xp.invert(self)
 
-    def __getitem__(self, key: Any, /) -> ndarray:
-        return xp._core.indexing.getitem(self, key)
-
-    def __setitem__(self, key: Any, value: Any, /) -> None:
-        xp._core.indexing.setitem(self, key, value)
+    __getitem__ = getitem
+    __setitem__ = setitem
 
     def __delitem__(self, key: Any, /) -> None:
         raise ValueError("cannot delete array elements")
@@ -203,14 +204,14 @@ class ndarray:
         return bool(xp.any(self == value))
 
     def __bool__(self) -> bool:
-        if self.size != 1:
+        if self._view[2].size != 1:
             return bool(np.broadcast_to(False, self.shape))  # raises NumPy's error
-        return bool(download(self._view))
+        return bool(download_element(self._view))
 
-    def _only_element(self) -> np.ndarray:
+    def _only_element(self) -> Any:
         if self._view[2].shape:
             raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return download(self._view)
+        return download_element(self._view)
 
     def __int__(self) -> int:
         return int(self._only_element())
@@ -224,12 +225,10 @@ class ndarray:
     def __index__(self) -> int:
         if self.shape or self.dtype.kind not in "iu":
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
-        return operator.index(download(self._view))
+        return int(download_element(self._view))
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        if ndigits is None:
-            return round(self._only_element().item())
-        return xp.round(self, ndigits)
+        return round(self._only_element()) if ndigits is None else xp.round(self, ndigits)
 
     def __hash__(self) -> int:
         if self._view[2].role is not Role.SCALAR:
@@ -288,7 +287,7 @@ class ndarray:
         if not args:
             if self.size != 1:
                 raise ValueError("can only convert an array of size 1 to a Python scalar")
-            return self.get().item()
+            return download_element(self._view)
         return (self if isinstance(index, tuple) else self.ravel())[index].item()
 
     def to_device(self, device: str | Device, /, *, stream: Any = None) -> ndarray:

@@ -38,7 +38,7 @@ class Op:
     - `take(table, offset, cell, *(index, length, stride))`: loads at the offset, plus each
       stride times a `position`
     - `store(table, offset, value, enabled)` and `store_max(table, offset, value)`
-    - `rolled(offset, place, cut, length, stride)`: moves an offset `cut` places round an axis
+    - `roll(table, offset, *(place, cut, length, stride))`: loads `cut` places round each axis
     - `search_left(table, length, value)` and `search_right`: bisection of a contiguous table
     - `range_sum(table, begin, end)`: the sum of a short slice of a contiguous table
     """
@@ -55,6 +55,12 @@ class Op:
 
 
 op_of = cache(Op)
+
+
+@cache
+def copy_op(dtype: DType) -> Op:
+    return op_of("copy", (dtype,), dtype)
+
 
 Step: TypeAlias = Any
 """One value of an expression: a Layout (the next input), a NumPy scalar type (the next scalar),
@@ -158,6 +164,9 @@ class Backend(Protocol):
 
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         """Fill a C-contiguous host array. Without `wait`, perhaps after the return."""
+
+    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
+        """Download the bytes of one element."""
 
     def stream_number(self) -> int:
         """Return the current stream, as DLPack and the CUDA array interface number it."""

@@ -9,8 +9,11 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, Reduction, op_of
-from xp_cuda._core.convert import as_array, deferred
+from xp_cuda._core.basic_indexing import out_of_bounds
+from xp_cuda._core.convert import as_array
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, UINT64, DType
+from xp_cuda._core.launching import Fold
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -28,6 +31,8 @@ from xp_cuda._core.storage import LOCK, Argument
 # index is checked by a kernel of its own.
 _MOST_PER_INDEX = 16
 
+SHORT_INDEX = 64  # up to here, a host index is looked over more quickly as a list
+
 _ZERO = np.int64(0)
 
 
@@ -44,10 +49,6 @@ class Axes(NamedTuple):
 FIRST_AXIS = Axes((0,), (0,), 0)
 
 
-def out_of_bounds(index: int, axis: int, size: int) -> IndexError:
-    return IndexError(f"index {index} is out of bounds for axis {axis} with size {size}")
-
-
 def common_index_shape(shapes: Sequence[Shape]) -> Shape:
     try:
         return broadcast_shapes(*shapes)
@@ -60,13 +61,19 @@ def common_index_shape(shapes: Sequence[Shape]) -> Shape:
 
 def _extreme(name: str, index: ndarray) -> int:
     reduction = Reduction(name, index.dtype, tuple(range(index.ndim)))
-    return int(reduce(index, reduction, result_layout((), index.dtype)))
+    result = result_layout((), index.dtype)
+    return int(reduce(index, Fold(reduction, index.shape, index.size, result, result)))
 
 
 def _check_extremes(index: Any, size: int, axis: int) -> None:
-    on_host = isinstance(index, np.ndarray)
-    for name in ("maximum", "minimum"):
-        extreme = int(getattr(np, name).reduce(index, None)) if on_host else _extreme(name, index)
+    if not isinstance(index, np.ndarray):
+        extremes = _extreme("maximum", index), _extreme("minimum", index)
+    elif index.size <= SHORT_INDEX:
+        places = index.ravel().tolist()
+        extremes = max(places), min(places)
+    else:
+        extremes = int(index.max()), int(index.min())
+    for extreme in extremes:
         if not -size <= extreme < size:
             raise out_of_bounds(extreme, axis, size)
 

@@ -3,21 +3,20 @@
 import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
-from weakref import ref
 
 import numpy as np
 
 from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Op, op_of
+from xp_cuda._core.backend import Backend, copy_op
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import DType, as_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_foreign
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, layout_of, packed
-from xp_cuda._core.pending import defer
-from xp_cuda._core.storage import Argument, allocate
+from xp_cuda._core.storage import allocate
 from xp_cuda._core.transfer import upload
 from xp_cuda._core.writing import store
 
@@ -25,27 +24,12 @@ WEAK_TYPES = frozenset({int, float, complex})
 SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
 _READY_TYPES = SCALAR_TYPES | {ndarray}
 
-_new = object.__new__
-
 
 class NestedDeviceArrayError(Exception):
     """Raised by `__array__` while `reading_sequence` is set, in place of a download."""
 
 
 reading_sequence: ContextVar[bool] = ContextVar("xp_cuda_reading_sequence", default=False)
-
-
-def deferred(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> ndarray:
-    storage = defer(backend, op, args, layout)
-    array = _new(ndarray)
-    array._view = (storage, 0, layout)
-    storage.handle = ref(array)
-    return array
-
-
-@cache
-def copy_op(dtype: DType) -> Op:
-    return op_of("copy", (dtype,), dtype)
 
 
 def copied(array: ndarray, layout: Layout) -> ndarray:

@@ -26,6 +26,9 @@ ALL: tuple[DType, ...] = tuple(
     for size in sizes
 )
 
+STRUCT_FIELDS = {dtype: {"F": "2f", "D": "2d"}.get(dtype.char, dtype.char) for dtype in ALL}
+"""How the `struct` module spells one element."""
+
 # Aliases (longlong) and the other byte order map to one object per dtype.
 _CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.newbyteorder())}
 

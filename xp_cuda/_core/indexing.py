@@ -1,27 +1,26 @@
-"""`a[key]` and `a[key] = value`: reading the key, and choosing what to do with it."""
+"""The rest of `a[key]` and `a[key] = value`: keys and values that have to be converted."""
 
 import operator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from xp_cuda._core import advanced_indexing as advanced
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Op
-from xp_cuda._core.basic_indexing import BASIC_TYPES, WHOLE, apply_basic, axes_used, spare_axes
-from xp_cuda._core.bounds import FIRST_AXIS, take_checked
-from xp_cuda._core.convert import (
-    SCALAR_TYPES,
-    as_array,
-    copy_op,
-    deferred,
-    host_array,
-    warn_if_imaginary_part_is_lost,
+from xp_cuda._core.backend import Backend, copy_op
+from xp_cuda._core.basic_indexing import (
+    BASIC_TYPES,
+    WHOLE,
+    apply_basic,
+    axes_used,
+    getitem,
+    spare_axes,
 )
+from xp_cuda._core.bounds import FIRST_AXIS, take_checked
+from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, result_layout
+from xp_cuda._core.layout import Role
 from xp_cuda._core.storage import View
 from xp_cuda._core.writing import check_writable, store
 
@@ -31,30 +30,26 @@ _INVALID_INDEX = (
 )
 
 
-def getitem(array: ndarray, key: Any) -> ndarray:
+def select(array: ndarray, key: Any) -> ndarray:
+    """Index by a key that is not basic as it stands."""
     view = array._view
-    storage = view[0]
-    basic = apply_basic(view, key)
-    if basic is None:
-        if type(key) is ndarray and view[2].shape and key.shape and key.dtype.kind in "iu":
+    if type(key) is ndarray and view[2].shape:
+        index = key._view[2]
+        if index.shape and index.dtype.kind in "iu":
             return take_checked(array, (key,), FIRST_AXIS)
-        items = _items(key, storage.backend)
-        if _is_whole_mask(items, array):
-            return advanced.select_masked(array, items[0])
-        basic, indices = _apply_all(view, items)
-        if indices is not None:
-            return advanced.take(wrap(basic), indices)
-    layout = basic[2]
-    if layout.shape or (type(key) is not int and _has_ellipsis(key)):
-        return wrap(basic)
-    op, element = _element_plan(layout)
-    return deferred(storage.backend, op, [basic], element)
+    items = _items(key, view[0].backend)
+    if _is_whole_mask(items, array):
+        return advanced.select_masked(array, items[0])
+    if BASIC_TYPES.issuperset(map(type, items)):
+        return getitem(array, items)
+    basic, indices = _apply_all(view, items)
+    return advanced.take(wrap(basic), indices)
 
 
-def setitem(array: ndarray, key: Any, value: Any) -> None:
+def assign(array: ndarray, key: Any, view: View | None, value: Any) -> None:
+    """Assign any value. `view` is what a basic key has selected."""
     storage, _, layout = array._view
     check_writable(layout)
-    view = apply_basic(array._view, key)
     items = _items(key, storage.backend) if view is None else ()
     if type(value) is not ndarray or value._view[2].dtype is not layout.dtype:
         value = _assignable(value, layout.dtype, storage.backend)
@@ -63,7 +58,7 @@ def setitem(array: ndarray, key: Any, value: Any) -> None:
             advanced.assign_masked(array, items[0], value)
             return
         view, indices = _apply_all(array._view, items)
-        if indices is not None:
+        if indices.arrays:
             advanced.put(wrap(view), indices, value)
             return
     if isinstance(value, ndarray):
@@ -82,11 +77,6 @@ def _has_ellipsis(key: Any) -> bool:
     return type(Ellipsis) in map(type, key) if isinstance(key, tuple) else key is Ellipsis
 
 
-@lru_cache(PLAN_CACHE_SIZE)
-def _element_plan(view: Layout) -> tuple[Op, Layout]:
-    return copy_op(view.dtype), result_layout((), view.dtype)
-
-
 def _assignable(value: Any, dtype: DType, backend: Backend) -> Any:
     """Return an array, or a scalar of `dtype`."""
     if type(value) in SCALAR_TYPES:
@@ -100,7 +90,9 @@ def _assignable(value: Any, dtype: DType, backend: Backend) -> Any:
 
 def _items(key: Any, backend: Backend) -> tuple[Any, ...]:
     """Return the key as ints, slices, None, Ellipsis, and integer or boolean arrays."""
-    items = key if isinstance(key, tuple) else (key,)
+    if type(key) is ndarray and key._view[2].dtype is BOOL:
+        return (key,)
+    items = tuple(key) if isinstance(key, tuple) else (key,)
     if BASIC_TYPES.issuperset(map(type, items)):
         return items
     return tuple([item if type(item) in BASIC_TYPES else _index(item, backend) for item in items])
@@ -135,8 +127,8 @@ def _is_whole_mask(items: tuple[Any, ...], array: ndarray) -> bool:
     return bool(items[0].dtype == BOOL and items[0].shape == array.shape)
 
 
-def _apply_all(view: View, items: tuple[Any, ...]) -> tuple[View, advanced.Indices | None]:
-    """Return the view that the basic items select, and the array items, if there are any."""
+def _apply_all(view: View, items: tuple[Any, ...]) -> tuple[View, advanced.Indices]:
+    """Return the view that the basic items select, and the array items."""
     spare = spare_axes(items, len(view[2].shape))
     basic: list[Any] = []
     arrays: list[advanced.Index] = []
@@ -154,7 +146,5 @@ def _apply_all(view: View, items: tuple[Any, ...]) -> tuple[View, advanced.Indic
         axis += used
         kept += 1 if item is None else 0 if type(item) is int else used
     view = apply_basic(view, tuple(basic)) or view
-    if not arrays:
-        return view, None
-    adjacent = fancy[-1][0] - fancy[0][0] == len(fancy) - 1
+    adjacent = arrays and fancy[-1][0] - fancy[0][0] == len(fancy) - 1
     return view, advanced.Indices(arrays, fancy[0][1] if adjacent else 0)

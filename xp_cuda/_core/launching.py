@@ -4,14 +4,26 @@ Most launches repeat an earlier one, and on small arrays a `Fusion` costs as muc
 So a quick walk first looks for a `Repeat`. The caller of any function here holds the lock.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 from xp_cuda._core.backend import Backend, Op, Reduction, Region, Repeat
 from xp_cuda._core.fusion import Fusion
-from xp_cuda._core.layout import PLAN_CACHE_SIZE
-from xp_cuda._core.storage import Argument, View, fill
+from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Shape
+from xp_cuda._core.storage import Argument, Storage, View, fill, holding
 
 _Miss = tuple[tuple[Any, ...], list[View]]  # a key that has no Repeat, and the views behind it
+
+
+@dataclass(slots=True, eq=False)
+class Fold:
+    """A reduction, planned for one shape. Like a Layout, it is hashed by identity."""
+
+    reduction: Reduction
+    shape: Shape
+    terms: int  # the number of elements that go into each result
+    computed: Layout
+    returned: Layout  # the same memory, with the reduced axes if they are kept
 
 
 def launch_map(
@@ -40,15 +52,37 @@ def launch_replacement(op: Op, args: list[Argument], destination: View, old: Reg
         _finish(backend, fusion, backend.map(fusion), miss)
 
 
+def launch_together(storages: list[Storage]) -> None:
+    """Fill several pending storages of one shape."""
+    backend, views = storages[0].backend, [(s, 0, s.layout) for s in storages]
+    if miss := _repeat(backend, [tuple([view[2] for view in views])], views, ()):
+        fusion = Fusion(views[0][2].shape)
+        for view in views:
+            fusion.keep(view[0], fusion.add(view))
+        _finish(backend, fusion, backend.map(fusion), miss)
+
+
 def launch_reduction(
-    backend: Backend, view: View, reduction: Reduction, out: Region, divisor: float
-) -> None:
-    """Fold a view that is stored, or is the whole of a pending storage."""
-    shape = view[2].shape
-    if miss := _repeat(backend, [out[2], reduction, divisor, shape], [view], (out,)):
-        fusion = Fusion(shape)
-        fusion.results = (fusion.add(view),)
-        _finish(backend, fusion, backend.reduce(fusion, reduction, out, divisor), miss)
+    backend: Backend, op: Op | None, args: list[Argument], fold: Fold, divisor: float
+) -> Storage:
+    """Fold `op(*args)`, or with no `op` the one argument. The arguments have been prepared."""
+    layout = fold.computed
+    out = backend.allocate(layout.nbytes, layout), 0, layout
+    if miss := _repeat(backend, [fold, divisor, op], args, (out,)):
+        fusion = Fusion(fold.shape)
+        fusion.results = (fusion.add(args[0]) if op is None else fusion.add_op(op, args),)
+        _finish(backend, fusion, backend.reduce(fusion, fold.reduction, out, divisor), miss)
+    return holding(backend, layout, out[0])
+
+
+def launch_scatter(backend: Backend, op: Op, args: list[Argument], space: Layout) -> None:
+    """Run, at each point of `space`, an operation that writes into its first argument."""
+    if backend.ordering:
+        backend.order((), [args[0][0].memory])
+    if miss := _repeat(backend, [space.shape, op], args, ()):
+        fusion = Fusion(space.shape, Fusion.NEVER)
+        fusion.add_op(op, args)
+        _finish(backend, fusion, backend.map(fusion), miss)
 
 
 def _repeat(
@@ -57,28 +91,29 @@ def _repeat(
     addresses: list[int] = []
     scalars: list[Any] = []
     seen: dict[View, int] = {}
-    _trace(args, key, addresses, scalars, seen)
-    known = backend.repeats.get(tuple(key))
-    if known is None:
-        return tuple(key), list(seen)
-    repeat, kept = known
-    if kept:
-        views = list(seen)
-        kept = [views[place] for place in kept]
-        outputs = (*[(backend.allocate(v[2].nbytes, v[2]), 0, v[2]) for v in kept], *outputs)
-    for memory, offset, _ in outputs:
-        addresses.append(memory.ptr + offset)
-    if backend.ordering:
-        inputs = [view[0].memory for view in seen if view[0].op is None]
-        backend.order(inputs, [region[0] for region in outputs])
-    if not repeat(addresses, scalars):
-        return tuple(key), list(seen)
-    for view in seen:
-        view[0].consumed = True
-    if kept:
-        for view, region in zip(kept, outputs, strict=False):
-            fill(view[0], region[0])
-    return None
+    recomputed: list[Storage] = []
+    _trace(args, key, addresses, scalars, seen, recomputed)
+    if recomputed:  # some values might be stored this time
+        key += [(s.layout, s in recomputed, s.handle() is None) for s, _, _ in seen if s.op]
+    if known := backend.repeats.get(tuple(key)):
+        repeat, kept = known
+        if kept:
+            views = list(seen)
+            kept = [views[place][0] for place in kept]
+            outputs = (*map(_room_for, kept), *outputs)
+        for memory, offset, _ in outputs:
+            addresses.append(memory.ptr + offset)
+        if backend.ordering:
+            inputs = [view[0].memory for view in seen if view[0].op is None]
+            backend.order(inputs, [region[0] for region in outputs])
+        if repeat(addresses, scalars):
+            if kept:
+                for storage, region in zip(kept, outputs, strict=False):
+                    fill(storage, region[0])
+            return None
+    for storage, _, _ in seen:  # the Fusion must find them as they were
+        storage.consumed = storage in recomputed
+    return tuple(key), list(seen)
 
 
 def _trace(
@@ -87,12 +122,9 @@ def _trace(
     addresses: list[int],
     scalars: list[Any],
     seen: dict[View, int],
-) -> bool:
-    """List all that a Fusion would go by, and the inputs and scalars in its order.
-
-    Returns whether some value has been computed before, and so might be stored this time.
-    """
-    recomputes = False
+    recomputed: list[Storage],
+) -> None:
+    """List all that a Fusion would go by, and the inputs and scalars in its order."""
     for argument in args:
         if type(argument) is not tuple:
             key.append(type(argument))
@@ -105,17 +137,21 @@ def _trace(
             if storage.op is None:
                 key.append(layout)
                 addresses.append(storage.memory.ptr + offset)
-                continue
-            key.append(storage.op)
-            if _trace(storage.args, key, addresses, scalars, seen) or storage.consumed:
-                key.append((layout, storage.consumed, storage.handle() is None))
-                recomputes = True
-    return recomputes
+            else:
+                key.append(storage.op)
+                _trace(storage.args, key, addresses, scalars, seen, recomputed)
+                if storage.consumed:
+                    recomputed.append(storage)
+                storage.consumed = True
+
+
+def _room_for(storage: Storage) -> Region:
+    return storage.backend.allocate(storage.layout.nbytes, storage.layout), 0, storage.layout
 
 
 def _finish(backend: Backend, fusion: Fusion, repeat: Repeat, miss: _Miss) -> None:
     key, views = miss
-    # What ALWAYS stores depends on more than a trace lists.
+    # What ALWAYS stores depends on more than a key lists.
     if fusion.keep_threshold != Fusion.ALWAYS:
         if len(backend.repeats) >= PLAN_CACHE_SIZE:
             backend.repeats.clear()

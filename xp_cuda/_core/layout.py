@@ -18,6 +18,7 @@ Shape: TypeAlias = tuple[int, ...]
 MAX_DIMENSIONS = 64
 PLAN_CACHE_SIZE = 1 << 14
 NOMINAL_ADDRESS = 1 << 56  # far from null, in place of which NumPy would allocate memory
+_SEQUENCES = (tuple, list, range)
 _OVERLAP_EFFORT = 100  # candidate solutions; past that, views count as overlapping
 
 
@@ -38,6 +39,7 @@ class Layout:
         "c_contiguous",
         "dense",
         "dtype",
+        "element",
         "f_contiguous",
         "high",
         "low",
@@ -58,18 +60,28 @@ class Layout:
         self.strides = strides
         self.dtype = dtype
         self.role = role
+        self.element: Layout | None = None  # of a single element, once one has been indexed
         self.size = math.prod(shape)
         self.nbytes = self.size * dtype.itemsize
         if self.nbytes > sys.maxsize:
             raise ValueError(f"array is too big: shape {shape} of {dtype} overflows a byte count")
-        axes = [(stride, n) for stride, n in zip(strides, shape, strict=True) if n > 1]
-        empty = self.size == 0
         # The view touches bytes low <= b < high, counted from its first element.
-        self.low = 0 if empty else sum([s * (n - 1) for s, n in axes if s < 0])
-        self.high = 0 if empty else sum([s * (n - 1) for s, n in axes if s > 0]) + dtype.itemsize
-        self.c_contiguous = empty or _is_packed(reversed(axes), dtype.itemsize)
-        self.f_contiguous = empty or _is_packed(axes, dtype.itemsize)
-        self.dense = self.c_contiguous or _is_packed(sorted(axes), dtype.itemsize)
+        self.low = self.high = 0
+        self.c_contiguous = self.f_contiguous = self.dense = True
+        if self.size:
+            self._measure([axis for axis in zip(strides, shape, strict=True) if axis[1] > 1])
+
+    def _measure(self, axes: list[tuple[int, int]]) -> None:
+        self.high = unit = self.dtype.itemsize
+        for stride, n in axes:
+            if stride < 0:
+                self.low += stride * (n - 1)
+            else:
+                self.high += stride * (n - 1)
+        self.c_contiguous = self.f_contiguous = self.dense = _is_packed(axes[::-1], unit)
+        if len(axes) > 1:
+            self.f_contiguous = _is_packed(axes, unit)
+            self.dense = self.c_contiguous or _is_packed(sorted(axes), unit)
 
     def may_overlap_itself(self) -> bool:
         """Tell whether some stride fails to clear all that the smaller ones reach."""
@@ -196,8 +208,8 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
 
 def as_integers(values: Any) -> Shape:
     """Return an integer or a sequence of them as a tuple of Python ints."""
-    if isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) > 0:
-        return tuple([operator.index(value) for value in values])
+    if isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) > 0:
+        return tuple(map(operator.index, values))
     return (operator.index(values),)
 
 

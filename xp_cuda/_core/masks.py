@@ -10,7 +10,7 @@ from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import Layout
 from xp_cuda._core.pending import materialize, members
 from xp_cuda._core.primitives import backend_of, compact, iota
-from xp_cuda._core.storage import LOCK, View
+from xp_cuda._core.storage import LOCK, View, notes_on
 
 _SHARE_OF_CAPACITY = 256
 
@@ -23,7 +23,7 @@ class _Use(NamedTuple):
 
 def _last_use(mask: ndarray) -> _Use | None:
     storage, offset, layout = mask._view
-    use: _Use | None = getattr(storage, "mask_use", None)
+    use: _Use | None = notes_on(storage).get("mask")
     if use is None or use.offset != offset or use.layout is not layout:
         return None
     in_graph = storage.backend.capturing or (storage.op is None and storage.memory.fixed)
@@ -38,7 +38,7 @@ def is_known(mask: ndarray) -> bool:
 def _store_if_costly(mask: View) -> None:
     """A compaction reads its mask twice, so only comparisons and logic are left to be repeated."""
     with LOCK:
-        if any(view[0].op and view[0].op.output != BOOL for view in members([mask])):
+        if any(storage.layout.dtype != BOOL for storage in members([mask])[1]):
             materialize(mask[0])
 
 
@@ -47,7 +47,7 @@ def first_selection(mask: ndarray, values: ndarray) -> ndarray:
     _store_if_costly(mask._view)
     selected = compact(mask, values)
     if 8 * selected.size <= storage.backend.capacity // _SHARE_OF_CAPACITY:
-        storage.mask_use = _Use(offset, layout, None)
+        notes_on(storage)["mask"] = _Use(offset, layout, None)
     return selected
 
 
@@ -58,5 +58,5 @@ def true_positions(mask: ndarray) -> ndarray:
         return wrap(use.positions)
     positions = first_selection(mask, iota(backend_of(mask), mask.shape))
     if use is not None:
-        mask._view[0].mask_use = use._replace(positions=positions._view)
+        notes_on(mask._view[0])["mask"] = use._replace(positions=positions._view)
     return positions

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import as_array, as_operands, backend_among, copy_op
+from xp_cuda._core.backend import copy_op
+from xp_cuda._core.convert import as_array, as_operands, backend_among
 from xp_cuda._core.layout import broadcasts_to
 from xp_cuda._core.primitives import apply, backend_of
 from xp_cuda._core.ufunc import (

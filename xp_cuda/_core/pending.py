@@ -1,66 +1,23 @@
-"""Deferring elementwise work, and launching it. Holds the read gate."""
+"""Bounds pending expressions, and launches them. Holds the read gate."""
 
 import os
 from collections.abc import Iterable
-from weakref import ref
 
-from xp_cuda._core.backend import Backend, Op, Region
+from xp_cuda._core.backend import Backend, Region, copy_op
 from xp_cuda._core.fusion import Fusion
-from xp_cuda._core.launching import launch_map
-from xp_cuda._core.layout import Layout, Role
-from xp_cuda._core.readers import MAX_RECENT, all_pending, index_recent, readers_of, recent
-from xp_cuda._core.storage import FIRST_ROOM, INPUT_WEIGHT, LOCK, Argument, Storage, View, fill
+from xp_cuda._core.launching import launch_map, launch_together
+from xp_cuda._core.layout import Layout, Role, packed
+from xp_cuda._core.readers import all_pending, readers_of
+from xp_cuda._core.storage import INPUT_WEIGHT, LOCK, Argument, Storage, View, allocate, fill
 
 max_weight = 0 if os.environ.get("XP_CUDA_FUSION") == "0" else 80
 
 # A broadcast operand is recomputed for every element of the result, so only a light one is fused.
 _MAX_BROADCAST_WEIGHT = 8
 SMALL_RESULT = 1 << 17
+_ANY_WEIGHT = 1 << 20
 
 _MIN_SWEEP_INTERVAL = 256 << 20
-
-
-def _no_handle() -> None:
-    return None
-
-
-def defer(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> Storage:
-    """Return a storage of `layout` whose contents are `op(*args)` as of now.
-
-    One append makes it known, which needs no lock until the backend is `guarded`.
-    """
-    if backend.bytes_in_use > backend.sweep_above or len(recent) > MAX_RECENT:
-        _tidy(backend)
-    storage = Storage()
-    storage.weight = prepare(backend, args, layout) + op.weight
-    storage.backend = backend
-    storage.layout = layout
-    storage.op = op
-    storage.args = args
-    storage.exposed = storage.consumed = False
-    storage.handle = _no_handle
-    storage.readers = []
-    storage.room = FIRST_ROOM
-    storage.writes = 0
-    weak = ref(storage)
-    if layout.size and not backend.guarded:
-        recent.append(weak)
-        return storage
-    with LOCK:
-        recent.append(weak)
-        for argument in args:
-            if type(argument) is tuple and argument[0].exposed:
-                materialize(storage)
-        if not layout.size:
-            materialize(storage)
-    return storage
-
-
-def _tidy(backend: Backend) -> None:
-    with LOCK:
-        index_recent()
-        if backend.bytes_in_use > backend.sweep_above:
-            release_inputs(backend)
 
 
 def prepare(backend: Backend, args: Iterable[Argument], result: Layout) -> int:
@@ -73,17 +30,18 @@ def prepare(backend: Backend, args: Iterable[Argument], result: Layout) -> int:
                 raise mixed_devices(backend, source.backend)
             if source.op is not None and (
                 layout is not source.layout
-                or (layout.size != result.size and not _fuses_broadcast(source, result))
+                or (layout.size != result.size and source.weight > fusable_weight(layout, result))
             ):
                 materialize_one(source)
             weight += source.weight
     return weight if weight < max_weight else _fit_bound(args)
 
 
-def _fuses_broadcast(source: Storage, result: Layout) -> bool:
-    return source.weight <= _MAX_BROADCAST_WEIGHT and (
-        source.layout.size == 1 or result.size <= SMALL_RESULT
-    )
+def fusable_weight(operand: Layout, result: Layout) -> int:
+    """Return the most that a pending operand may weigh, and be fused into an operation."""
+    if operand.size == result.size:
+        return _ANY_WEIGHT
+    return _MAX_BROADCAST_WEIGHT if operand.size == 1 or result.size <= SMALL_RESULT else 0
 
 
 def mixed_devices(a: Backend, b: Backend) -> ValueError:
@@ -98,7 +56,7 @@ def _fit_bound(args: Iterable[Argument]) -> int:
     with LOCK:
         while True:
             # The running weights count a shared subexpression once per use; this counts it once.
-            weight = _weigh(members(views))
+            weight = _weigh(*members(views))
             fusable = [view[0] for view in views if view[0].op is not None]
             if weight < max_weight or not fusable:
                 return weight
@@ -107,21 +65,24 @@ def _fit_bound(args: Iterable[Argument]) -> int:
             materialize(max(fusable, key=lambda storage: storage.weight), Fusion.ALWAYS)
 
 
-def members(views: Iterable[View]) -> set[View]:
-    """Return the views, and all that their pending expressions read."""
-    found = set(views)
-    queue = [view[0] for view in found if view[0].op is not None]
-    for storage in queue:
-        for argument in storage.args:
-            if type(argument) is tuple and argument not in found:
-                found.add(argument)
-                if argument[0].op is not None:
-                    queue.append(argument[0])
-    return found
+def members(views: list[View]) -> tuple[set[View], set[Storage]]:
+    """Return the stored views that some views are or read, and the pending storages on the way."""
+    inputs: set[View] = set()
+    pending: set[Storage] = set()
+    queue = [*views]
+    for argument in queue:
+        if type(argument) is tuple:
+            storage = argument[0]
+            if storage.op is None:
+                inputs.add(argument)
+            elif storage not in pending:
+                pending.add(storage)
+                queue += storage.args
+    return inputs, pending
 
 
-def _weigh(reached: Iterable[View]) -> int:
-    return sum([INPUT_WEIGHT if view[0].op is None else 1 for view in reached])
+def _weigh(inputs: set[View], pending: set[Storage]) -> int:
+    return INPUT_WEIGHT * len(inputs) + len(pending)
 
 
 def materialize(storage: Storage, keep_threshold: int = Fusion.WHEN_RECOMPUTED) -> None:
@@ -140,35 +101,45 @@ def materialize_one(storage: Storage) -> None:
         materialize(storage)
 
 
+def stored_copy(view: View) -> View:
+    """Return a copy of a view, in C order and in memory of its own. The caller holds the lock."""
+    backend, dtype = view[0].backend, view[2].dtype
+    copy = allocate(backend, packed(view[2].shape, dtype))
+    prepare(backend, [view], copy[2])
+    if copy[2].size:
+        launch_map(backend, copy_op(dtype), [view], (copy[0].memory, 0, copy[2]))
+    return copy
+
+
 def materialize_together(storages: list[Storage]) -> None:
     """Materialise several storages, in one kernel where neighbours share work or inputs."""
     with LOCK:
         group: list[Storage] = []
-        reached: set[View] = set()
+        inputs: set[View] = set()
+        steps: set[Storage] = set()
         for storage in storages:
             if storage.op is None:
                 continue
-            own = members([(storage, 0, storage.layout)])
+            own_inputs, own_steps = members([(storage, 0, storage.layout)])
             if group and (
                 storage.layout.shape != group[0].layout.shape
-                or reached.isdisjoint(own)
-                or _weigh(reached | own) > 2 * max_weight
+                or (inputs.isdisjoint(own_inputs) and steps.isdisjoint(own_steps))
+                or _weigh(inputs | own_inputs, steps | own_steps) > 2 * max_weight
             ):
                 _materialize_group(group)
-                group, reached = [], set()
+                group, inputs, steps = [], set(), set()
             group.append(storage)
-            reached |= own
+            inputs |= own_inputs
+            steps |= own_steps
         _materialize_group(group)
 
 
 def _materialize_group(group: list[Storage]) -> None:
     group = [storage for storage in group if storage.op is not None]
-    if group:
-        fusion = Fusion(group[0].layout.shape)
-        for storage in group:
-            fusion.keep(storage, fusion.add((storage, 0, storage.layout)))
-        group[0].backend.map(fusion)
-        fusion.commit()
+    if len(group) == 1:
+        materialize(group[0])
+    elif group:
+        launch_together(group)
 
 
 def _outermost_pending() -> list[Storage]:
@@ -191,12 +162,8 @@ def release_inputs(backend: Backend) -> None:
     """
     for storage in _outermost_pending():
         if storage.op is not None and storage.backend is backend:
-            sources = {view[0] for view in members([(storage, 0, storage.layout)])}
-            retained = sum(
-                source.layout.nbytes
-                for source in sources
-                if source.op is None and source.layout.role is not Role.IOTA
-            )
+            sources = {view[0] for view in members([(storage, 0, storage.layout)])[0]}
+            retained = sum(s.layout.nbytes for s in sources if s.layout.role is not Role.IOTA)
             if retained > storage.layout.nbytes:
                 materialize(storage)
     used = backend.bytes_in_use

@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 from typing import Any
 
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Reduction, Region, op_of
-from xp_cuda._core.convert import backend_among, copy_op, deferred
+from xp_cuda._core.backend import Backend, Op, Reduction, Region, copy_op, op_of
+from xp_cuda._core.convert import backend_among
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import BOOL, INT64, DType
-from xp_cuda._core.launching import launch_reduction
+from xp_cuda._core.launching import Fold, launch_reduction
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -21,8 +22,8 @@ from xp_cuda._core.layout import (
     packed_strides,
     result_layout,
 )
-from xp_cuda._core.pending import fuse, materialize, mixed_devices, read
-from xp_cuda._core.storage import LOCK, Argument, Storage, allocate, holding
+from xp_cuda._core.pending import fuse, materialize, mixed_devices, prepare, read
+from xp_cuda._core.storage import LOCK, Argument, Storage, View, allocate, holding, notes_on
 from xp_cuda._core.writing import scatter, store
 
 
@@ -33,7 +34,7 @@ def backend_of(array: ndarray) -> Backend:
 def version_of(array: ndarray) -> object:
     """Return a value that compares unequal after any write that passes the write gate."""
     view = array._view
-    return view, view[0].writes
+    return view, notes_on(view[0]).setdefault("version", object())
 
 
 def new_array(backend: Backend, layout: Layout) -> ndarray:
@@ -73,26 +74,28 @@ def _nowhere(backend: Backend) -> Storage:
 def broadcast_result(dtype: DType, *layouts: Layout) -> Layout:
     """Return the layout of an elementwise result, in the memory order of its operands."""
     layouts = tuple([layout for layout in layouts if layout.role is not Role.TABLE])
-    shape = broadcast_shapes(*[layout.shape for layout in layouts])
-    if all(layout.c_contiguous for layout in layouts):
+    shapes = {layout.shape for layout in layouts if layout.shape}
+    shape = shapes.pop() if len(shapes) == 1 else broadcast_shapes(*[x.shape for x in layouts])
+    if len(shape) < 2 or all(layout.c_contiguous for layout in layouts):
         return result_layout(shape, dtype)
     return result_layout(shape, dtype, common_axis_order(shape, layouts))
 
 
 def _arguments(operands: Sequence[Any], dtypes: Sequence[DType]) -> list[Argument]:
-    args = list(operands)
-    for position, x in enumerate(args):
-        args[position] = x._view if isinstance(x, ndarray) else dtypes[position].type(x)
-    return args
+    return [
+        x._view if isinstance(x, ndarray) else dtype.type(x)
+        for x, dtype in zip(operands, dtypes, strict=True)
+    ]
 
 
-def apply(
-    name: str, inputs: tuple[DType, ...], output: DType, *operands: Any, weight: int = 1
-) -> ndarray:
+def apply(name: str, inputs: tuple[DType, ...], output: DType, *operands: Any) -> ndarray:
     """Defer an elementwise operation on arrays and scalars."""
-    args = _arguments(operands, inputs)
-    layout = broadcast_result(output, *[x[2] for x in args if type(x) is tuple])
-    op = op_of(name, inputs, output) if weight == 1 else op_of(name, inputs, output, weight)
+    return apply_op(op_of(name, inputs, output), operands)
+
+
+def apply_op(op: Op, operands: Sequence[Any]) -> ndarray:
+    args = _arguments(operands, op.inputs)
+    layout = broadcast_result(op.output, *[x[2] for x in args if type(x) is tuple])
     return deferred(backend_among(operands), op, args, layout)
 
 
@@ -126,17 +129,23 @@ def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> N
     scatter(table._view, op, _arguments((offsets, *values), dtypes), offsets._view[2])
 
 
-def reduce(array: ndarray, reduction: Reduction, layout: Layout, divisor: float = 1.0) -> ndarray:
-    """Reduce a non-empty array to a new one of `layout`, which lacks the reduced axes."""
-    view = array._view
-    storage = view[0]
-    backend = storage.backend
+def reduce(array: ndarray, fold: Fold, divisor: float = 1.0) -> ndarray:
+    """Reduce a non-empty array."""
+    storage, _, layout = view = array._view
     with LOCK:
-        if storage.op is not None and view[2] is not storage.layout:
+        if storage.op is not None and layout is not storage.layout:
             materialize(storage)
-        memory = backend.allocate(layout.nbytes, layout)
-        launch_reduction(backend, view, reduction, (memory, 0, layout), divisor)
-    return wrap((holding(backend, layout, memory), 0, layout))
+        result = launch_reduction(storage.backend, None, [view], fold, divisor)
+    return wrap((result, 0, fold.returned))
+
+
+def reduce_op(op: Op, args: list[Argument], terms: Layout, fold: Fold) -> ndarray:
+    """Reduce the `terms` that `op(*args)` would be, without making an array of them."""
+    backend = args[0][0].backend
+    with LOCK:
+        prepare(backend, args, terms)
+        result = launch_reduction(backend, op, args, fold, 1.0)
+    return wrap((result, 0, fold.returned))
 
 
 def scan_into(out: ndarray, array: ndarray, reduction: Reduction) -> None:
@@ -166,6 +175,19 @@ def run(primitive: str, *arrays: ndarray, **options: Any) -> None:
         getattr(backend, primitive)(*_ordered(backend, arrays), **options)
 
 
+def multiply_matrices(a: View, b: View, out: Layout, result: Layout) -> ndarray:
+    """Return `Backend.matmul` into `out`, viewed as `result`."""
+    backend = a[0].backend
+    if b[0].backend is not backend:
+        raise mixed_devices(backend, b[0].backend)
+    with LOCK:
+        left, right = read(a), read(b)
+        memory = backend.allocate(result.nbytes, result)
+        backend.order((left[0], right[0]), ())
+        backend.matmul(left, right, (memory, 0, out))
+    return wrap((holding(backend, result, memory), 0, result))
+
+
 def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] = ()) -> None:
     """Call `Backend.factorize`. All of the arrays must be new."""
     backend = same_backend(inputs)
@@ -175,8 +197,7 @@ def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] =
 
 def _ordered(backend: Backend, arrays: Sequence[ndarray]) -> list[Region]:
     regions = [read(array._view) for array in arrays]
-    if backend.ordering:
-        backend.order([region[0] for region in regions], ())
+    backend.order([region[0] for region in regions], ())
     return regions
 
 

@@ -2,14 +2,16 @@
 
 Deferring an operation only notes it in `recent`. Most are temporaries that see one write at most,
 so a storage is searched the first time that anyone asks, and indexed only if it lives to a second.
-Entries are weak, and go stale when a storage dies or is filled. The caller holds the lock.
+Entries are weak, and go stale when a storage dies or is filled. The copies that the write gate sets
+aside are never written, and so are not indexed. The caller holds the lock.
 """
 
 from weakref import ref
 
-from xp_cuda._core.storage import FIRST_ROOM, Storage
+from xp_cuda._core.storage import Storage
 
 MAX_RECENT = 256
+_FIRST_ROOM = 32  # how long a list of readers may grow before it is pruned
 
 recent: list[ref[Storage]] = []
 _searched: list[ref[Storage]] = []
@@ -26,56 +28,43 @@ class _Everything:
 _everything = _Everything()
 
 
-def index_recent() -> None:
-    _take_recent()
-    _index_searched()
+def _index(weak: ref[Storage], storage: Storage) -> None:
+    sources = [argument[0] for argument in storage.args if type(argument) is tuple]
+    for source in (_everything, *sources):
+        if not source.readers:
+            source.readers, source.room = [weak], _FIRST_ROOM
+        elif source.readers[-1] is not weak:
+            source.readers.append(weak)
+            if len(source.readers) > source.room:
+                _pruned(source)
 
 
-def _take_recent() -> list[ref[Storage]]:
-    """Move entries so that neither an interrupt nor another thread's append can lose one."""
-    taken = recent[:]
-    _searched.extend(taken)
-    del recent[: len(taken)]
-    return taken
+def _pruned(source: Storage | _Everything) -> list[ref[Storage]]:
+    kept = [weak for weak in source.readers if (reader := weak()) and reader.op is not None]
+    source.readers, source.room = kept, 2 * len(kept) + _FIRST_ROOM
+    return kept
 
 
-def _index_searched() -> None:
+def suspects(source: Storage | _Everything) -> list[ref[Storage]]:
+    """Return entries among which are all the readers of a storage. Valid until the next call."""
     for weak in _searched:
-        storage = weak()
-        if storage is None or storage.op is None:
-            continue
-        _everything.readers.append(weak)
-        for argument in storage.args:
-            if type(argument) is tuple:
-                source = argument[0]
-                source.readers.append(weak)
-                if len(source.readers) > source.room:
-                    _pruned(source)
-    _searched.clear()
-    if len(_everything.readers) > _everything.room:
-        _pruned(_everything)
+        if (storage := weak()) is not None and storage.op is not None:
+            _index(weak, storage)
+    # In this order, neither an interrupt nor another thread's append can lose an entry.
+    _searched[:] = recent
+    del recent[: len(_searched)]
+    return _pruned(source) + _searched if source.readers else _searched
 
 
-def _pruned(source: Storage | _Everything) -> list[Storage]:
-    found: list[Storage] = []
-    kept: list[ref[Storage]] = []
-    for weak in source.readers:
-        reader = weak()
-        if reader is not None and reader.op is not None and (not kept or kept[-1] is not weak):
-            found.append(reader)
-            kept.append(weak)
-    source.readers, source.room = kept, 2 * len(kept) + FIRST_ROOM
-    return found
+def drain_recent() -> None:
+    suspects(_Everything())
 
 
 def readers_of(source: Storage) -> list[Storage]:
     """Return the pending storages that have this one among their arguments."""
-    if _searched:
-        _index_searched()
-    found = _pruned(source) if source.readers else []
-    for weak in _take_recent() if recent else ():
-        storage = weak()
-        if storage is not None and storage.op is not None:
+    found = []
+    for weak in suspects(source):
+        if (storage := weak()) is not None and storage.op is not None:
             for argument in storage.args:
                 if type(argument) is tuple and argument[0] is source:
                     found.append(storage)
@@ -84,5 +73,4 @@ def readers_of(source: Storage) -> list[Storage]:
 
 
 def all_pending() -> list[Storage]:
-    index_recent()
-    return _pruned(_everything)
+    return [s for weak in suspects(_everything) if (s := weak()) is not None and s.op is not None]

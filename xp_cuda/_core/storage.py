@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
-from weakref import ref
 
 from xp_cuda._core.backend import Backend, Memory, Op
 from xp_cuda._core.layout import Layout, Role, may_share_bytes
@@ -14,7 +13,8 @@ LOCK = threading.RLock()
 
 # An expression's weight counts each operation once and each array input three times.
 INPUT_WEIGHT = 3
-FIRST_ROOM = 32
+
+_TABLE = Role.TABLE
 
 if hasattr(os, "register_at_fork"):
     # A child must not inherit the lock from a thread that it does not have.
@@ -28,7 +28,7 @@ if hasattr(os, "register_at_fork"):
 class Storage:
     """Holds `memory`, or while `op` is set, the pending expression `op(*args)`.
 
-    Made by `holding` and `pending.defer`, since a call of `__init__` would show in every operation.
+    Made by `holding` and `pending_array`, since a call of `__init__` would show in every operation.
     """
 
     __slots__ = (
@@ -39,13 +39,12 @@ class Storage:
         "exposed",
         "handle",
         "layout",
-        "mask_use",
         "memory",
+        "notes",
         "op",
         "readers",
         "room",
         "weight",
-        "writes",
     )
 
     backend: Backend
@@ -54,10 +53,9 @@ class Storage:
     op: Op | None
     exposed: bool  # another library can write the memory without our knowing
     weight: int  # an upper bound on what it adds to the size of an expression
-    readers: "list[ref[Storage]]"  # see readers.py
-    room: int  # how long that list may grow before it is pruned
-    writes: int  # how often it has passed the write gate
-    mask_use: Any  # see masks.py; unset until then
+    readers: Any  # see readers.py
+    room: int  # likewise, and unset while there are none
+    notes: dict[str, Any] | None  # see `notes_on`
     # Set only on a storage that starts out pending:
     args: "list[Argument]"
     consumed: bool  # some kernel has already computed the expression without storing it
@@ -79,10 +77,14 @@ def holding(backend: Backend, layout: Layout, memory: Memory) -> Storage:
     storage.op = None
     storage.exposed = False
     storage.weight = INPUT_WEIGHT
-    storage.readers = []
-    storage.room = FIRST_ROOM
-    storage.writes = 0
+    storage.readers = ()
     return storage
+
+
+def notes_on(storage: Storage) -> dict[str, Any]:
+    """Return a place for what has been learnt of the contents. The write gate discards it."""
+    notes = storage.notes = getattr(storage, "notes", None) or {}
+    return notes
 
 
 def fill(storage: Storage, memory: Memory) -> None:
@@ -113,4 +115,4 @@ def may_overlap(a: View, b: View) -> bool:
     first, second = a[2], b[2]
     if first.low >= distance + second.high or distance + second.low >= first.high:
         return False
-    return Role.TABLE in (first.role, second.role) or may_share_bytes(first, second, distance)
+    return first.role is _TABLE or second.role is _TABLE or may_share_bytes(first, second, distance)

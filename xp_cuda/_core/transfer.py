@@ -2,23 +2,25 @@
 
 import contextlib
 import os
+import struct
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from xp_cuda._core.backend import Backend, op_of
+from xp_cuda._core.backend import Backend, copy_op
 from xp_cuda._core.call_site import call_site
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import STRUCT_FIELDS, DType
 from xp_cuda._core.layout import Role, Shape, packed
-from xp_cuda._core.pending import defer, read
+from xp_cuda._core.pending import materialize, read, stored_copy
 from xp_cuda._core.storage import LOCK, View, allocate
 
 _POLICIES = ("allow", "warn", "raise")
 _WARN_FROM_BYTES = 1 << 20
+_FORMATS = {dtype: struct.Struct(field) for dtype, field in STRUCT_FIELDS.items()}
 
 _policy: ContextVar[str | None] = ContextVar("xp_cuda_transfer_policy", default=None)
 _counts: Counter[str] = Counter()
@@ -53,17 +55,12 @@ def download(view: View) -> np.ndarray:
     if not layout.size:
         return np.empty(layout.shape, dtype)
     with LOCK:
-        if storage.op and storage.op is op_of("copy", (dtype,), dtype) and layout is storage.layout:
-            # `float(a[i])` needs no kernel: read the element where it lies.
-            source = storage.args[0]
-            if layout.size == 1 and type(source) is tuple and _is_stored_as(source, dtype):
-                view = (source[0], source[1], layout)
-        if not layout.dense:
-            layout = packed(layout.shape, dtype)
-            view = (defer(backend, op_of("copy", (dtype,), dtype), [view], layout), 0, layout)
-        memory, offset, _ = read(view)
-        if backend.ordering:
-            backend.order([memory], ())
+        if layout.size == 1:
+            view = (*_original(view)[:2], layout)
+        elif not layout.dense:
+            view = stored_copy(view)
+        memory, offset, layout = read(view)
+        backend.order((memory,), ())
     # The wait is outside the lock, so that other threads can go on launching.
     if layout.c_contiguous:
         host = np.empty(layout.shape, dtype)
@@ -75,8 +72,29 @@ def download(view: View) -> np.ndarray:
     return host.transpose(np.argsort(slowest_first))
 
 
-def _is_stored_as(view: View, dtype: DType) -> bool:
-    return view[0].op is None and view[2].dtype == dtype and view[2].role is not Role.IOTA
+def download_element(view: View) -> Any:
+    """Return the only element of a view, as a Python number."""
+    storage, offset, layout = view
+    backend = storage.backend
+    with LOCK:
+        if storage.op is not None:
+            storage, offset, _ = _original(view)
+            materialize(storage)
+        memory = storage.memory
+        backend.order((memory,), ())
+    parts = _FORMATS[layout.dtype].unpack(backend.peek(memory, offset, layout.nbytes))
+    return parts[0] if len(parts) == 1 else complex(*parts)
+
+
+def _original(element: View) -> View:
+    """Look through a pending copy of a stored element, so that `float(a[i])` needs no kernel."""
+    storage, _, layout = element
+    if storage.op is copy_op(layout.dtype) and layout is storage.layout:
+        source: View = storage.args[0]
+        stored = type(source) is tuple and source[0].op is None and source[2].role is not Role.IOTA
+        if stored and source[2].dtype == layout.dtype:
+            return source
+    return element
 
 
 def _checked(policy: str, source: str) -> str:

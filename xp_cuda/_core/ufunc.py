@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,14 +12,8 @@ import numpy as np
 import xp_cuda as xp
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
-from xp_cuda._core.convert import (
-    SCALAR_TYPES,
-    WEAK_TYPES,
-    as_array,
-    as_arrays,
-    as_operands,
-    deferred,
-)
+from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, as_array, as_arrays, as_operands
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import BOOL, DType, as_dtype, check_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import (
@@ -31,11 +25,11 @@ from xp_cuda._core.layout import (
     order_letter,
     result_layout,
 )
+from xp_cuda._core.operators import Plan, plain_plans
 from xp_cuda._core.primitives import broadcast_result, constant, copy_into, copy_where
 from xp_cuda._core.storage import Argument
 from xp_cuda._core.writing import store
 
-Plan = tuple[Op, Layout, tuple[tuple[int, Callable[[Any], np.generic]], ...]]
 Bound = tuple[Backend, Op, list[Argument], Layout]
 Options = tuple[Any, DType | None, Any]  # from `loop_signature`, the dtype of out=, and casting=
 
@@ -57,22 +51,33 @@ def resolve_loop(
     function: np.ufunc, operands: Sequence[Any], outs: Sequence[Any], signature: Any, casting: Any
 ) -> list[DType]:
     """Return the dtypes of the loop for operands given as Layouts and scalar types."""
-    given = [
-        x.dtype if type(x) is Layout else x if x in WEAK_TYPES else np.dtype(x) for x in operands
-    ]
+    kinds = tuple([x.dtype if type(x) is Layout else x for x in operands])
+    return list(_loop(function, signature, casting, *kinds, *outs))
+
+
+@lru_cache(PLAN_CACHE_SIZE, typed=True)
+def _loop(function: np.ufunc, signature: Any, casting: Any, *kinds: Any) -> tuple[DType, ...]:
+    given = [x if x is None or x in WEAK_TYPES else np.dtype(x) for x in kinds]
     signature = (None,) * function.nargs if signature is None else signature
-    loop = function.resolve_dtypes((*given, *outs), signature=signature, casting=casting)
-    return [as_dtype(dtype) for dtype in loop]
+    loop = function.resolve_dtypes(tuple(given), signature=signature, casting=casting)
+    return tuple(map(as_dtype, loop))
 
 
-@lru_cache(PLAN_CACHE_SIZE)
-def _plan(function: np.ufunc, options: Options, *operands: Any) -> Plan:
-    """Settle promotion and broadcasting for operands given as Layouts and scalar types."""
+def _new_plan(function: np.ufunc, options: Options, *operands: Any) -> Plan:
     signature, out, casting = options
     *inputs, output = resolve_loop(function, operands, (out,), signature, casting)
     layout = broadcast_result(output, *[x for x in operands if type(x) is Layout])
-    scalars = tuple([(i, inputs[i].type) for i, x in enumerate(operands) if type(x) is not Layout])
-    return op_of(function.__name__, tuple(inputs), output), layout, scalars
+    return Plan(op_of(function.__name__, tuple(inputs), output), layout, operands)
+
+
+_plan = lru_cache(PLAN_CACHE_SIZE)(_new_plan)
+
+
+def _converted(plan: Plan, args: list[Argument]) -> list[Argument]:
+    for position, convert in enumerate(plan.convert):
+        if convert:
+            args[position] = convert(args[position])
+    return args
 
 
 def is_operand(value: Any) -> bool:
@@ -130,7 +135,7 @@ class ufunc:
         self.nargs = function.nargs
         self.identity = function.identity
         self.signature = function.signature
-        self._plain_plan = lru_cache(PLAN_CACHE_SIZE)(self._plan_plainly)
+        self._plans = plain_plans[self.__name__]
 
     @property
     def types(self) -> list[str]:
@@ -192,8 +197,8 @@ class ufunc:
                         return result
                 elif type(x := operands[0]) is ndarray and self.nin == 1:
                     view = x._view
-                    if plan := self._plain_plan(view[2]):
-                        return deferred(view[0].backend, plan[0], [view], plan[1])
+                    if plan := self._plans.get((view[2],)) or self._plan_plainly(view[2]):
+                        return deferred(view[0].backend, plan.op, [view], plan.layout)
             return deferred(*self._bind(operands, (signature, None, casting)))
 
         target = single_output(out)
@@ -259,12 +264,21 @@ class ufunc:
     def _plan_plainly(self, *operands: Any) -> Plan | None:
         """Plan a call without keywords, unless the operands' values have to be looked at."""
         others = [x for x in operands if type(x) is not Layout]
-        if len(others) < len(operands) and SCALAR_TYPES.issuperset(others):
-            return _plan.__wrapped__(self._function, DEFAULTS, *operands)
-        return None
+        if len(others) == len(operands) or not SCALAR_TYPES.issuperset(others):
+            return None
+        plan = _new_plan(self._function, DEFAULTS, *operands)
+        if self._looks_at_values(plan.op, operands):
+            return None
+        if len(self._plans) >= PLAN_CACHE_SIZE:
+            self._plans.clear()
+        self._plans[operands] = plan
+        return plan
+
+    def _looks_at_values(self, op: Op, operands: tuple[Any, ...]) -> bool:
+        return False
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
-        """Serve a Python operator. Every step here shows in the cost of a call on small arrays."""
+        """Serve a Python operator, or return NotImplemented."""
         args = [left, right]
         first: Any = type(left)
         second: Any = type(right)
@@ -274,21 +288,16 @@ class ufunc:
         if second is ndarray:
             view = args[1] = right._view
             second = view[2]
-        plan = self._plain_plan(first, second)
-        if plan is None:
+        plan = self._plans.get((first, second)) or self._plan_plainly(first, second)
+        if plan is None or not (out is None or plan.in_place):
             return self._operate_on_anything(left, right, out)
-        op, layout, scalars = plan
         try:
-            for position, convert in scalars:
-                args[position] = convert(args[position])
+            args = _converted(plan, args)
         except OverflowError:
             return self._operate_on_anything(left, right, out)
         if out is None:
-            return deferred(view[0].backend, op, args, layout)
-        view = out._view
-        if layout.dtype is not view[2].dtype or layout.shape != view[2].shape:
-            return self._operate_on_anything(left, right, out)
-        store(view, op, args)
+            return deferred(view[0].backend, plan.op, args, plan.layout)
+        store(out._view, plan.op, args)
         return out
 
     def _operate_on_anything(self, left: Any, right: Any, out: ndarray | None) -> ndarray:
@@ -316,10 +325,8 @@ class ufunc:
             args.append(x)
         if backend is None:
             return self._bind(as_operands(operands), options)
-        op, layout, scalars = _plan(self._function, options, *key)
-        for position, convert in scalars:
-            args[position] = convert(args[position])
-        return backend, op, args, layout
+        plan = _plan(self._function, options, *key)
+        return backend, plan.op, _converted(plan, args), plan.layout
 
 
 def complete(bound: Bound, target: ndarray | None, where: Any, order: str) -> ndarray:

@@ -1,16 +1,15 @@
 """The write gate: a write must not change what any pending expression evaluates to."""
 
-from collections.abc import Callable, Iterator
 from itertools import starmap
 from operator import setitem
 from weakref import ref
 
-from xp_cuda._core.backend import Op, Region, op_of
+from xp_cuda._core.backend import Op, Region
 from xp_cuda._core.fusion import Fusion
-from xp_cuda._core.launching import launch_map, launch_replacement
-from xp_cuda._core.layout import Layout, Role, broadcast_strides, compacted, packed
-from xp_cuda._core.pending import defer, materialize, prepare, read
-from xp_cuda._core.readers import readers_of
+from xp_cuda._core.launching import launch_map, launch_replacement, launch_scatter
+from xp_cuda._core.layout import Layout, Role, broadcast_strides, compacted
+from xp_cuda._core.pending import materialize, prepare, read, stored_copy
+from xp_cuda._core.readers import readers_of, suspects
 from xp_cuda._core.storage import (
     LOCK,
     Argument,
@@ -26,43 +25,42 @@ from xp_cuda._core.storage import (
 _MAX_SPARED_READERS = 8
 
 
+_READONLY = Role.READONLY
+
+
 def check_writable(layout: Layout) -> None:
-    if layout.role is Role.READONLY:
+    if layout.role is _READONLY:
         raise ValueError("assignment destination is read-only")
 
 
 def store(destination: View, op: Op, args: list[Argument]) -> None:
     """Write `op(*args)` to a view, as if the arguments had been read in full beforehand."""
     target, offset, layout = destination
-    check_writable(layout)
+    backend = target.backend
+    if layout.role is _READONLY:
+        check_writable(layout)
     with LOCK:
-        prepare(target.backend, args, layout)
+        prepare(backend, args, layout)
         if not layout.size:
             return
-        target.writes += 1
-        target.mask_use = None
-        readers, views_again = readers_of(target), _views_again(destination, args)
-        if readers or views_again or target.op is not None:
-            if layout.dense and layout.nbytes == target.layout.nbytes and not target.exposed:
-                readers.clear()  # to hold them would keep temporaries alive
-                if _overwrite_elsewhere(destination, op, args):
-                    return
-                readers = readers_of(target)
-            if target.op is not None or views_again:
+        target.notes = None
+        is_simple = target.op is None and not target.exposed
+        for argument in args:
+            if type(argument) is tuple and argument[0] is target and argument is not destination:
+                is_simple = is_simple and not _conflicts(argument, destination)
+        endangered, exactly = _endangered(destination)
+        if endangered or not is_simple:
+            whole = layout.nbytes == target.layout.nbytes and layout.dense and not target.exposed
+            if whole and _overwrite_elsewhere(destination, op, args):
+                return
+            if whole or not is_simple:
                 materialize(target)
                 args = clear_of(destination, args)
-            if _set_aside_or_flush(readers, destination, op, args):
+                endangered, exactly = _endangered(destination)
+            if endangered and exactly and _set_aside(endangered, destination, op, args):
                 return
-        launch_map(target.backend, op, args, (target.memory, offset, layout))
-
-
-def _views_again(destination: View, args: list[Argument]) -> bool:
-    """Tell whether an argument may be another view of the destination's memory."""
-    target = destination[0]
-    for argument in args:
-        if type(argument) is tuple and argument[0] is target and argument is not destination:
-            return True
-    return target.exposed
+            _flush(endangered)
+        launch_map(backend, op, args, (target.memory, offset, layout))
 
 
 def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> bool:
@@ -78,9 +76,7 @@ def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> boo
         materialize(target)
         # A small reader must not pin the whole of the old memory.
         _flush([ref(s) for s in readers_of(target) if s.layout.size < layout.size])
-    if not (target.op or readers_of(target)) and not (
-        _views_again(destination, args) and any(_conflicts(arg, destination) for arg in args)
-    ):
+    if not (target.op or readers_of(target) or any(_conflicts(a, destination) for a in args)):
         return False
 
     memory = backend.allocate(layout.nbytes, layout)
@@ -92,38 +88,40 @@ def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> boo
         return True
     readers = readers_of(target)
     old = holding(backend, target.layout, target.memory)
-    old.readers = list(map(ref, readers))
-    redirection = _redirection(
-        readers, lambda view: (old, *view[1:]) if view[0] is target else view
-    )
+    changes = [
+        (reader.args, place, (old, *argument[1:]))
+        for reader in readers
+        for place, argument in enumerate(reader.args)
+        if type(argument) is tuple and argument[0] is target
+    ]
+    redirection = starmap(setitem, changes)
     target.memory = memory
-    target.readers = []
-    any(redirection)
+    target.readers = ()
+    any(redirection)  # in one step, which nothing can interrupt
     return True
 
 
-def _set_aside_or_flush(
-    readers: list[Storage], destination: View, op: Op, args: list[Argument]
+def _set_aside(
+    readers: list[ref[Storage]], destination: View, op: Op, args: list[Argument]
 ) -> bool:
-    """Look after a view's readers. Return True if that took the store along.
+    """Store an expression, and in the same kernel keep the view's old values for its readers.
 
-    If they all read just this view, a store of an expression sets the old values aside for them,
-    and they stay pending. So `a[i] = a[i] * 2` is a single kernel.
+    They stay pending, so `a[i] = a[i] * 2` is a single kernel. Anything else is declined.
     """
-    endangered, exactly = _endangered(readers, destination)
-    if not endangered:
-        return False
-    if not (exactly and [arg for arg in args if type(arg) is tuple and arg[0].op]):
-        readers.clear()
-        _flush(endangered)
+    for argument in args:
+        if type(argument) is tuple and argument[0].op is not None:
+            break
+    else:
         return False
     backend, layout = destination[0].backend, compacted(destination[2])
     old = holding(backend, layout, backend.allocate(layout.nbytes, layout))
-    old.readers = endangered
-    redirection = _redirection(
-        readers, lambda view: (old, 0, layout) if view == destination else view
-    )
-    launches = backend.launches
+    changes = []
+    for weak in readers:
+        if (reader := weak()) is not None:
+            for place, argument in enumerate(reader.args):
+                if type(argument) is tuple and argument == destination:
+                    changes.append((reader.args, place, (old, 0, layout)))
+    redirection, launches = starmap(setitem, changes), backend.launches
     try:
         launch_replacement(op, args, destination, (old.memory, 0, layout))
     finally:  # a KeyboardInterrupt may come on either side of the launch
@@ -132,41 +130,31 @@ def _set_aside_or_flush(
     return True
 
 
-def _redirection(readers: list[Storage], replace: Callable[[View], View]) -> Iterator[None]:
-    """Return an iterator that changes the readers' arguments. `any` runs it uninterrupted."""
-    changes = []
-    for reader in readers:
-        for place, argument in enumerate(reader.args if reader.op is not None else ()):
-            if type(argument) is tuple and (replacement := replace(argument)) is not argument:
-                changes.append((reader.args, place, replacement))
-    return starmap(setitem, changes)
-
-
 def write(view: View) -> Region:
     """Return the memory behind a view, safe to modify. The caller holds the lock."""
     region = read(view)
-    view[0].writes += 1
-    view[0].mask_use = None
-    _flush(_endangered(readers_of(view[0]), view)[0])
+    view[0].notes = None
+    _flush(_endangered(view)[0])
     return region
 
 
-def _endangered(readers: list[Storage], view: View) -> tuple[list[ref[Storage]], bool]:
+def _endangered(view: View) -> tuple[list[ref[Storage]], bool]:
     """Return the readers that a write could reach, and whether they read only that very view."""
-    if len(readers) > _MAX_SPARED_READERS:
-        return list(map(ref, readers)), False
+    target = view[0]
+    candidates = suspects(target)
+    if len(target.readers) > _MAX_SPARED_READERS:
+        return list(map(ref, readers_of(target))), False
     found = []
     exactly = True
-    for reader in readers:
-        reached = False
-        for argument in reader.args if reader.op is not None else ():
-            if type(argument) is tuple and argument[0] is view[0]:
-                if argument == view:
-                    reached = True
-                elif may_overlap(argument, view):
-                    reached, exactly = True, False
-        if reached:
-            found.append(ref(reader))
+    for weak in candidates:
+        if (reader := weak()) is not None and reader.op is not None:
+            for argument in reader.args:
+                if type(argument) is tuple and argument[0] is target:
+                    if argument == view:
+                        found.append(weak)
+                    elif may_overlap(argument, view):
+                        found.append(weak)
+                        exactly = False
     return found, exactly
 
 
@@ -204,16 +192,7 @@ def clear_of(destination: View, args: list[Argument], anywhere: bool = False) ->
     """Replace by copies the arguments that a write could spoil: of each element in turn, or of
     any element at any time."""
     spoils = may_overlap if anywhere else _conflicts
-    return [_detached(a) if type(a) is tuple and spoils(a, destination) else a for a in args]
-
-
-def _detached(view: View) -> View:
-    """Return a copy of a view in memory of its own."""
-    dtype = view[2].dtype
-    layout = packed(view[2].shape, dtype)
-    copy = defer(view[0].backend, op_of("copy", (dtype,), dtype), [view], layout)
-    materialize(copy)
-    return copy, 0, layout
+    return [stored_copy(a) if type(a) is tuple and spoils(a, destination) else a for a in args]
 
 
 def scatter(table: View, op: Op, args: list[Argument], space: Layout) -> None:
@@ -226,9 +205,8 @@ def scatter(table: View, op: Op, args: list[Argument], space: Layout) -> None:
             return
         write(table)
         args = clear_of(table, args, anywhere=True)
-        fusion = Fusion(space.shape, Fusion.NEVER)
-        fusion.add_op(op, [(table[0], table[1], table[2].with_role(Role.TABLE)), *args])
-        backend.map(fusion)
+        whole = (table[0], table[1], table[2].with_role(Role.TABLE))
+        launch_scatter(backend, op, [whole, *args], space)
 
 
 def expose(view: View) -> int:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Op
 from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
 from xp_cuda._core.layout import Role, layout_of, packed
 from xp_cuda._core.paired_ufunc import PairedUfunc
 from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
-from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, Plan, deliver, ufunc
+from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
 
 
 class _Comparison(ufunc):
@@ -37,9 +38,8 @@ def check_exponents(exponent: Any) -> None:
 class _Power(ufunc):
     """Refuses negative integer exponents. For an array of them, that waits for the device."""
 
-    def _plan_plainly(self, *operands: Any) -> Plan | None:
-        plan = super()._plan_plainly(*operands)
-        return None if plan is None or plan[0].output.kind == "i" else plan
+    def _looks_at_values(self, op: Op, operands: tuple[Any, ...]) -> bool:
+        return op.output.kind == "i" or operands[1] is int
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         """As in NumPy, `** 2` is `square`, which also compiles faster."""

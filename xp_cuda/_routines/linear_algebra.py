@@ -4,13 +4,14 @@ import inspect
 import math
 import operator
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import op_of
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
 from xp_cuda._core.layout import (
@@ -25,7 +26,14 @@ from xp_cuda._core.layout import (
     reshaped,
     result_layout,
 )
-from xp_cuda._core.primitives import constant, new_array, run, same_backend
+from xp_cuda._core.primitives import (
+    broadcast_result,
+    constant,
+    multiply_matrices,
+    reduce_op,
+    same_backend,
+)
+from xp_cuda._core.storage import View
 from xp_cuda._core.ufunc import (
     deliver,
     is_operand,
@@ -34,14 +42,16 @@ from xp_cuda._core.ufunc import (
     single_output,
     ufunc,
 )
+from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
 from xp_cuda._routines.manipulation import broadcast_to, moveaxis, reshape, swapaxes, transpose
-from xp_cuda._routines.reducing import fold_with
 from xp_cuda._routines.statistical import sum
 
 # Up to here a matrix-vector product is bound by its launch, and ours costs less than cuBLAS's.
 _LARGEST_FUSED_MATRIX = 1 << 18
+
+_Product = Callable[[ndarray, ndarray], ndarray]
 
 
 def matrix_transpose(x: Any, /) -> ndarray:
@@ -55,11 +65,8 @@ def matrix_transpose(x: Any, /) -> ndarray:
 def _sum_of_products(a: ndarray, b: ndarray, dtype: DType, axis: int = -1) -> ndarray:
     """Contract an axis in one fused reduction."""
     working = FLOAT32 if dtype == FLOAT16 else dtype
-    if a._view[2].dtype is b._view[2].dtype is working:
-        products = multiply._operate(a, b)
-    else:
-        products = multiply(a, b, dtype=working, casting="unsafe")
-    total = fold_with("add", products, axis, working, False, None, True)
+    products = multiply(a, b, dtype=working, casting="unsafe")
+    total = reducing.fold_with("add", products, axis, working, False, None, True)
     return total if working is dtype else total.astype(dtype)
 
 
@@ -82,43 +89,63 @@ def _batch_layout(x: Layout, batch: Shape, dtype: DType) -> Layout | None:
     return reshaped(spread, (math.prod(batch), *shape[-2:]))
 
 
-def _as_batch(x: ndarray, batch: Shape, dtype: DType) -> ndarray:
-    layout = _batch_layout(x._view[2], batch, dtype)
-    if layout is None:
-        if x.dtype != dtype or not _suits_blas(x._view[2]):
-            x = contiguous(x, dtype)
-        return reshape(broadcast_to(x, (*batch, *x.shape[-2:])), (-1, *x.shape[-2:]))
-    return wrap((x._view[0], x._view[1], layout))
-
-
-@lru_cache(PLAN_CACHE_SIZE)
-def _product_layout(a: Shape, b: Shape, dtype: DType) -> tuple[Shape, Layout]:
-    """Return the batch shape, and the layout of the result."""
-    if a[-1] != b[max(len(b) - 2, 0)]:
-        raise ValueError(f"matmul: the core dimensions of shapes {a} and {b} do not match")
-    batch = broadcast_shapes(a[:-2], b[:-2])
-    return batch, result_layout((*batch, *a[-2:-1], *b[-1:][: len(b) - 1]), dtype)
+def _as_batch(view: View, matrices: Layout, batch: Shape, dtype: DType) -> View:
+    storage, offset, _ = view
+    if (layout := _batch_layout(matrices, batch, dtype)) is not None:
+        return storage, offset, layout
+    x = wrap((storage, offset, matrices))
+    if x.dtype != dtype or not _suits_blas(matrices):
+        x = contiguous(x, dtype)
+    return reshape(broadcast_to(x, (*batch, *x.shape[-2:])), (-1, *x.shape[-2:]))._view
 
 
 def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
-    first, second = a._view[2], b._view[2]
-    batch, layout = _product_layout(first.shape, second.shape, dtype)
-    ranks, depth = (len(first.shape), len(second.shape)), first.shape[-1]
-    if ranks == (1, 1) or (ranks == (2, 1) and first.size <= _LARGEST_FUSED_MATRIX):
-        return _sum_of_products(a, b, dtype)
-    if ranks == (1, 2) and second.size <= _LARGEST_FUSED_MATRIX:
-        return _sum_of_products(a[:, None], b, dtype, 0)
-    backend = same_backend((a, b))
-    if not (layout.size and depth):
-        return constant(backend, layout, 0)
-    if ranks[1] <= 2 < ranks[0] and first.c_contiguous:
-        a, batch = reshape(a, (-1, depth)), ()  # one tall product beats many small ones
-    left = _as_batch(a if ranks[0] > 1 else a[None], batch, dtype)
-    right = _as_batch(b if ranks[1] > 1 else b[:, None], batch, dtype)
-    result = new_array(backend, layout)
-    out = packed((*left._view[2].shape[:2], right._view[2].shape[2]), dtype)
-    run("matmul", left, right, wrap((result._view[0], 0, out)))
-    return result
+    return _plan_product(a._view[2], b._view[2], dtype)(a, b)
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def _plan_product(a: Layout, b: Layout, dtype: DType) -> _Product:
+    """Settle how to multiply vectors, matrices or stacks of them."""
+    ranks, depth = (len(a.shape), len(b.shape)), a.shape[-1]
+    if depth != b.shape[max(ranks[1] - 2, 0)]:
+        raise ValueError(
+            f"matmul: the core dimensions of shapes {a.shape} and {b.shape} do not match"
+        )
+    batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    result = result_layout((*batch, *a.shape[-2:-1], *b.shape[-1:][: ranks[1] - 1]), dtype)
+    if not (result.size and depth):
+        return lambda x, y: constant(same_backend((x, y)), result, 0)
+    if ranks == (1, 1) or (ranks == (2, 1) and a.size <= _LARGEST_FUSED_MATRIX):
+        return _plan_fused_product(a, b, dtype)
+    if ranks == (1, 2) and b.size <= _LARGEST_FUSED_MATRIX:
+        return lambda x, y: _sum_of_products(x[:, None], y, dtype, 0)
+    if ranks[0] == 1:
+        a = a.viewed((1, depth), (0, a.strides[0]))
+    elif ranks[1] <= 2 < ranks[0] and a.c_contiguous:
+        a = packed((a.size // depth, depth), a.dtype)  # one tall product beats many small ones
+    if ranks[1] == 1:
+        b = b.viewed((depth, 1), (b.strides[0], 0))
+    return _plan_matrix_product(a, b, result)
+
+
+def _plan_fused_product(a: Layout, b: Layout, dtype: DType) -> _Product:
+    if not (a.dtype is b.dtype is dtype) or dtype == FLOAT16:
+        return partial(_sum_of_products, dtype=dtype)
+    op, terms = op_of("multiply", (dtype, dtype), dtype), broadcast_result(dtype, a, b)
+    fold = reducing.plan("add", terms, -1, False, dtype, dtype)
+    return lambda x, y: reduce_op(op, [x._view, y._view], terms, fold)
+
+
+def _plan_matrix_product(a: Layout, b: Layout, result: Layout) -> _Product:
+    """`a` and `b` are the operands as they are to be viewed, with two axes or more."""
+    batch, dtype = broadcast_shapes(a.shape[:-2], b.shape[:-2]), result.dtype
+    out = packed((math.prod(batch), a.shape[-2], b.shape[-1]), dtype)
+
+    def product(x: ndarray, y: ndarray) -> ndarray:
+        left, right = _as_batch(x._view, a, batch, dtype), _as_batch(y._view, b, batch, dtype)
+        return multiply_matrices(left, right, out, result)
+
+    return product
 
 
 def _vector_product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
@@ -221,7 +248,7 @@ class _Contraction(ufunc):
         if type(left) is type(right) is ndarray and out is None and self._ranks is None:
             a, b = left._view[2], right._view[2]
             if a.dtype is b.dtype and a.shape and b.shape:
-                return self._contract(left, right, a.dtype)
+                return _plan_product(a, b, a.dtype)(left, right)
         if not (is_operand(left) and is_operand(right)):
             return NotImplemented  # type: ignore[no-any-return]
         return self(left, right, out)
@@ -254,16 +281,15 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> ndarray:
 
 def dot(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
     """Contract the last axis of `a` with the second to last of `b`."""
-    a, b = as_arrays(a, b)
-    if not (a.ndim and (rank := b.ndim)):
+    if not (type(a) is type(b) is ndarray):
+        a, b = as_arrays(a, b)
+    if not (a._view[2].shape and (rank := len(b._view[2].shape))):
         result = multiply(a, b)
     else:
         result = matmul._operate(a, b) if rank <= 2 else tensordot(a, b, (-1, -2))
-    if (
-        out is not None
-        and (target := single_output(out)) is not None
-        and target.dtype != result.dtype
-    ):
+    if out is None:
+        return result
+    if (target := single_output(out)) is not None and target.dtype != result.dtype:
         raise ValueError(f"out has dtype {target.dtype}, but the product has dtype {result.dtype}")
     return deliver(result, out)
 

@@ -10,19 +10,22 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from xp_cuda._core import layout as layouts
 from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import as_array, as_arrays, contiguous, copied
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, as_dtype, check_cast
-from xp_cuda._core.layout import Role, Shape, as_integers, as_shape, layout_of, order_letter, packed
-from xp_cuda._core.primitives import (
-    apply,
-    backend_of,
-    copy_into,
-    gather,
-    iota,
-    new_array,
-    restrided,
-    same_backend,
+from xp_cuda._core.layout import (
+    Layout,
+    Role,
+    Shape,
+    as_integers,
+    as_shape,
+    layout_of,
+    order_letter,
+    packed,
 )
+from xp_cuda._core.primitives import copy_into, iota, new_array, restrided, same_backend
+from xp_cuda._core.storage import Argument
 from xp_cuda._core.ufunc import deliver, single_output
 
 
@@ -272,32 +275,35 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
     x = as_array(a)
     if axis is None:
         return reshape(roll(reshape(x, -1), shift, 0), x.shape)
-    backend, layout = backend_of(x), x._view[2]
-    cuts = _cuts(layout.shape, as_integers(shift), as_integers(axis))
-    if not cuts:
+    storage, offset, layout = x._view
+    plan = _plan_roll(storage.backend, layout, as_integers(shift), as_integers(axis))
+    if plan is None:
         return x.copy("K")
-    # A gather, unlike a copy of each piece, fuses with what comes next.
-    offsets = iota(backend, layout.shape, layout.strides)
-    for k, cut, steps in cuts:
-        places = iota(backend, layout.shape, steps)
-        along_axis = (places, cut, layout.shape[k], layout.strides[k])
-        offsets = apply("rolled", (INT64,) * 5, INT64, offsets, *along_axis)
-    return gather(x, offsets, layouts.compacted(layout))
+    op, table, places, result = plan
+    return deferred(storage.backend, op, [(storage, offset, table), *places], result)
 
 
 @lru_cache(layouts.PLAN_CACHE_SIZE)
-def _cuts(shape: Shape, shifts: Shape, axes: Shape) -> list[tuple[int, int, Shape]]:
-    """Return each axis that moves, the place that comes first, and steps that count along it."""
+def _plan_roll(
+    backend: Backend, layout: Layout, shifts: Shape, axes: Shape
+) -> tuple[Op, Layout, list[Argument], Layout] | None:
+    """Plan a gather, which unlike a copy of each piece fuses with what comes next."""
+    shape = layout.shape
     axes = normalize_axis_tuple(axes, len(shape), allow_duplicate=True)
     (count,) = layouts.broadcast_shapes((len(shifts),), (len(axes),))
     totals = [0] * len(shape)
     for position in range(count):
         totals[axes[position % len(axes)]] += shifts[position % len(shifts)]
-    return [
-        (k, -total % n, tuple([int(other == k) for other in range(len(shape))]))
-        for k, (total, n) in enumerate(zip(totals, shape, strict=True))
-        if n and total % n
-    ]
+    places: list[Argument] = [iota(backend, shape, layout.strides)._view]
+    for k, (total, n) in enumerate(zip(totals, shape, strict=True)):
+        if n and total % n:
+            steps = tuple([int(other == k) for other in range(len(shape))])
+            places.append(iota(backend, shape, steps)._view)
+            places += map(np.int64, (-total % n, n, layout.strides[k]))
+    if len(places) == 1:
+        return None
+    op = op_of("roll", (layout.dtype, *[INT64] * len(places)), layout.dtype)
+    return op, layout.with_role(Role.TABLE), places, layouts.compacted(layout)
 
 
 def _replicated(x: ndarray, axes: list[tuple[int, int]], shape: Shape) -> ndarray:

@@ -2,15 +2,16 @@
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Reduction
 from xp_cuda._core.convert import warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, DType
+from xp_cuda._core.launching import Fold
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -34,15 +35,6 @@ REORDERABLE = frozenset({*_IDENTITIES, "fmax", "fmin", "maximum", "minimum"})
 """The ufuncs whose terms may be folded in any order, as the backends' reductions and scans do."""
 
 
-class Fold(NamedTuple):
-    """A reduction, planned for one layout."""
-
-    reduction: Reduction
-    terms: int  # the number of elements that go into each result
-    computed: Layout
-    returned: Layout  # the same memory, with the reduced axes if they are kept
-
-
 @lru_cache(PLAN_CACHE_SIZE, typed=True)
 def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType) -> Fold:
     shape = layout.shape
@@ -61,16 +53,14 @@ def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, out
         returned = result_layout(
             tuple([shape[k] if k in kept else 1 for k in every_axis]), output, order
         )
-    return Fold(
-        Reduction(name, dtype, axes), math.prod([shape[k] for k in axes]), computed, returned
-    )
+    terms = math.prod([shape[k] for k in axes])
+    return Fold(Reduction(name, dtype, axes), shape, terms, computed, returned)
 
 
 def run(fold: Fold, x: ndarray, if_empty: Any, divisor: float = 1.0) -> ndarray:
     if not x._view[2].size:
         return constant(backend_of(x), fold.returned, if_empty)
-    result = reduce(x, fold.reduction, fold.computed, divisor)
-    return result if fold.returned is fold.computed else wrap((result._view[0], 0, fold.returned))
+    return reduce(x, fold, divisor)
 
 
 def mask_for(where: Any, x: ndarray) -> ndarray:
@@ -97,7 +87,7 @@ def fold_with(
     """Reduce with the ufunc of that name, one of REORDERABLE."""
     layout = x._view[2]
     if initial is None and where is True and layout.size and layout.dtype.kind != "c":
-        return run(plan(name, layout, axis, bool(keepdims), dtype, dtype), x, None)
+        return reduce(x, plan(name, layout, axis, bool(keepdims), dtype, dtype))
     start = _IDENTITIES.get(name, initial)
     warn_if_imaginary_part_is_lost(layout.dtype, dtype)
     if where is not True:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.bounds import out_of_bounds
+from xp_cuda._core.basic_indexing import out_of_bounds
 from xp_cuda._core.convert import as_array, backend_among
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import as_shape

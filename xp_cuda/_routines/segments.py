@@ -4,7 +4,8 @@ from typing import Any
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op, op_of
-from xp_cuda._core.convert import contiguous, deferred
+from xp_cuda._core.convert import contiguous
+from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.folding import fold_op, running_fold_op
 from xp_cuda._core.layout import Role, result_layout

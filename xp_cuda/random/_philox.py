@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.backend import Backend
+from xp_cuda._core.backend import Backend, op_of
 from xp_cuda._core.convert import backend_among
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import INT64, UINT64, DType
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Shape, as_shape, packed
-from xp_cuda._core.primitives import apply, iota
+from xp_cuda._core.primitives import apply_op, iota
 from xp_cuda._core.storage import LOCK
 
 _NAME = "Philox4x32"
@@ -141,9 +141,8 @@ class Philox:
         start = (counter + (1 << 63)) % (1 << 64) - (1 << 63)
         cells = (iota(backend, shape, start=start), key, counter >> 64)
         inputs = (*_CELL_DTYPES, *[parameter.dtype for parameter in parameters])
-        return apply(
-            f"random_{sampler}", inputs, dtype, *cells, *parameters, weight=_SAMPLER_WEIGHT
-        )
+        op = op_of(f"random_{sampler}", inputs, dtype, _SAMPLER_WEIGHT)
+        return apply_op(op, (*cells, *parameters))
 
     def __reduce__(self) -> tuple[Any, ...]:
         sequence = self._seed_seq

@@ -7,7 +7,8 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.bounds import checked_positions, out_of_bounds
+from xp_cuda._core.basic_indexing import out_of_bounds
+from xp_cuda._core.bounds import checked_positions
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.layout import Shape
 from xp_cuda._core.primitives import backend_of, iota

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from xp_cuda._backends.cuda.sort import Sort
 from xp_cuda._backends.cuda.sparse_rows import sum_rows
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region, Repeat, address_of
 from xp_cuda._core.dtypes import DType
-from xp_cuda._core.layout import PLAN_CACHE_SIZE, Role
+from xp_cuda._core.layout import PLAN_CACHE_SIZE
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.blas import Blas
@@ -32,13 +32,24 @@ if TYPE_CHECKING:
     from xp_cuda._backends.cuda.sparse import SparseProducts
 
 
-def _alignments(expression: Expression, addresses: list[int]) -> list[int]:
-    """Return what a plan knows of its operands' addresses: nothing, if they are small."""
-    return [address & 15 for address in addresses] if math.prod(expression.shape) > SMALL else []
+def _alignments(addresses: list[int]) -> list[int]:
+    return [address & 15 for address in addresses]
 
 
-def _split_complex(scalars: Sequence[Any]) -> list[Any]:
-    return [part for x in scalars for part in ((x.real, x.imag) if x.dtype.kind == "c" else (x,))]
+def _is_large(expression: Expression) -> bool:
+    """Tell whether a plan depends on how the operands are aligned."""
+    return math.prod(expression.shape) > SMALL
+
+
+def _repeat_of(launch: Repeat, expression: Expression, addresses: list[int]) -> Repeat:
+    if not _is_large(expression):
+        return launch
+    alignments = _alignments(addresses)
+
+    def repeat(addresses: list[int], scalars: list[np.generic]) -> bool:
+        return _alignments(addresses) == alignments and launch(addresses, scalars)
+
+    return repeat
 
 
 class CudaBackend(Runtime):
@@ -50,21 +61,18 @@ class CudaBackend(Runtime):
         self.repeats: dict[tuple[Any, ...], Any] = {}
         self._plans: dict[tuple[Any, ...], Plan] = {}
         self.mailbox: Mailbox = PinnedMailbox(self)
-        self._scans = Scans(self, self.mailbox, self._planned, self._run)
+        self._scans = Scans(self, self.mailbox, self._planned)
 
     def _planned(
         self, expression: Expression, planner: Callable[..., Plan], *details: Any
     ) -> tuple[Plan, list[int]]:
         """Return `planner(..., *details)`, from the cache, and the addresses of the operands."""
-        if self.ordering:
-            self._order_operands(expression)
-        regions = (*expression.inputs, *expression.outputs)
-        addresses = [memory.ptr + offset for memory, offset, _ in regions]
+        addresses = self._ordered_addresses(expression)
         key = (
             *(planner, details, expression.shape, expression.results, *expression.steps),
             *expression.stores,
             *[region[2] for region in expression.outputs],
-            tuple(_alignments(expression, addresses)),
+            tuple(_alignments(addresses)) if _is_large(expression) else (),
         )
         plan = self._plans.get(key)
         if plan is None:
@@ -73,63 +81,35 @@ class CudaBackend(Runtime):
             plan = self._plans[key] = planner(Planner(self, expression), *details)
         return plan, addresses
 
-    def _order_operands(self, expression: Expression) -> None:
-        writes = [memory for memory, _, _ in expression.outputs]
-        if not (writes or expression.results):  # a scatter
-            writes = [
-                memory for memory, _, layout in expression.inputs if layout.role is Role.TABLE
-            ]
-        self.order([memory for memory, _, _ in expression.inputs], writes)
-
-    def _run(self, plan: Plan, leading: Sequence[float], scalars: Sequence[Any]) -> None:
-        if plan.has_complex:
-            scalars = _split_complex(scalars)
-        parameters = plan.parameters
-        parameters.pack_into(parameters.buffer, 0, *leading, *scalars)
-        self.launch(plan.function, plan.blocks, plan.splits, parameters)
+    def _ordered_addresses(self, expression: Expression) -> list[int]:
+        inputs, outputs = expression.inputs, expression.outputs
+        if self.ordering:
+            self.order([region[0] for region in inputs], [region[0] for region in outputs])
+        return [memory.ptr + offset for memory, offset, _ in (*inputs, *outputs)]
 
     def map(self, expression: Expression) -> Repeat:
         plan, addresses = self._planned(expression, Planner.map)
-        self._run(plan, addresses, expression.scalars)
-        alignments = _alignments(expression, addresses)
-        parameters, launch = plan.parameters, self.launch
-        pack = partial(parameters.pack_into, parameters.buffer, 0)
-
-        def repeat(addresses: list[Any], scalars: list[np.generic]) -> bool:
-            if alignments and alignments != [address & 15 for address in addresses]:
-                return False
-            if scalars:
-                addresses += _split_complex(scalars) if plan.has_complex else scalars
-            pack(*addresses)
-            launch(plan.function, plan.blocks, plan.splits, parameters)
-            return True
-
-        return repeat
+        plan.launch(addresses, expression.scalars)
+        return _repeat_of(plan.launch, expression, addresses)
 
     def reduce(
         self, expression: Expression, reduction: Reduction, out: Region, divisor: float
     ) -> Repeat:
         plan, addresses = self._planned(expression, Planner.reduce, reduction, out[2])
         addresses.append(address_of(out))
-        alignments = _alignments(expression, addresses)
         counter = len(expression.inputs) if reduction.name.startswith("arg") else None
+        launch, (splits, outputs) = plan.launch, plan.totals
 
-        def run(addresses: list[Any], scalars: list[np.generic]) -> None:
+        def run(addresses: list[Any], scalars: list[np.generic]) -> bool:
             if counter is not None:
                 addresses.insert(counter, 0)  # positions count from zero
-            if plan.splits > 1:
-                partials = self.allocate(plan.splits * plan.totals[1] * STATE_BYTES)
-                addresses += (partials.ptr, self.scratch("tickets", 4 * MAX_SPLIT_TILES), divisor)
-            else:
-                addresses += (0, 0, divisor)
-            self._run(plan, addresses, scalars)
+            if splits == 1:
+                return launch([*addresses, 0, 0, divisor], scalars)
+            partials = self.allocate(splits * outputs * STATE_BYTES)
+            tickets = self.scratch("tickets", 4 * MAX_SPLIT_TILES)
+            return launch([*addresses, partials.ptr, tickets, divisor], scalars)
 
-        def repeat(addresses: list[int], scalars: list[np.generic]) -> bool:
-            if alignments and alignments != [address & 15 for address in addresses]:
-                return False
-            run(addresses, scalars)
-            return True
-
+        repeat = _repeat_of(run, expression, addresses)
         run(addresses, expression.scalars)
         return repeat
 

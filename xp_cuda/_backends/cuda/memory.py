@@ -17,7 +17,7 @@ _ALIGNMENT = 16
 class DeviceMemory:
     """A block, with the queue that last wrote it and those that have read it since.
 
-    Made by `Pool._block`, since a call of `__init__` would show in every operation.
+    Made by `Pool.allocate`, since a call of `__init__` would show in every operation.
     """
 
     __slots__ = ("fixed", "nbytes", "owner", "pool", "ptr", "readers", "shared", "writer")
@@ -34,25 +34,27 @@ class DeviceMemory:
     def __del__(self) -> None:
         pool, nbytes = self.pool, self.nbytes
         pool.bytes_in_use -= nbytes
-        private = not (self.shared or self.readers or self.owner is not None)
-        if private and 0 < nbytes <= pool.LARGEST_SPARE and pool.spare_room > 0:
+        if (
+            not (self.shared or self.readers or self.owner is not None)
+            and 0 < nbytes <= pool.largest_spare
+            and pool.spare_room > 0
+        ):
             self.writer.spares[nbytes].append(self.ptr)
-            pool.spare_room -= nbytes + pool.SPARE_OVERHEAD
+            pool.spare_room -= nbytes + pool.spare_overhead
         elif nbytes or self.shared:
             pool.release(self)
 
 
 class Pool(Scheduler):
-    # Blocks are recycled here for as long as a round trip to the driver would outlast their kernel.
-    LARGEST_SPARE = 32 << 20
-    SPARE_OVERHEAD = 4 << 10  # charged to each, which also bounds their number
-
     def __init__(self, gpu: Gpu) -> None:
         super().__init__(gpu)
         self.bytes_in_use = 0
         self.capacity = self._device_bytes = gpu.memory
         self.allocator: Callable[[int], Any] | None = None
         self.cache_droppers: list[Callable[[], None]] = []
+        # Blocks are recycled here while a round trip to the driver would outlast their kernel.
+        self.largest_spare = 32 << 20
+        self.spare_overhead = 4 << 10  # charged to each, which also bounds their number
         self.spare_room = self._spare_budget = min(gpu.memory // 64, 256 << 20)
 
         self.activate()
@@ -65,44 +67,46 @@ class Pool(Scheduler):
         check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
     def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
-        if self.bytes_in_use + nbytes > self.capacity and nbytes:
-            self.free_unused()
-            if self.bytes_in_use + nbytes > self.capacity:
-                raise self._out_of_memory(nbytes, layout)
         queue, owner = self.thread.queue, None
-        if not nbytes:
-            ptr = 0
-        elif self.allocator is not None:
-            owner = self._from_allocator(self.allocator, nbytes)
-            ptr = owner.ptr
-        elif spares := queue.spares.get(nbytes):
+        spares = queue.spares.get(nbytes)
+        if spares and self.bytes_in_use + nbytes <= self.capacity and self.allocator is None:
             ptr = spares.pop()
-            self.spare_room += nbytes + self.SPARE_OVERHEAD
+            self.spare_room += nbytes + self.spare_overhead
         else:
-            ptr = self._from_driver(nbytes, layout)
+            ptr, owner = self._fresh(nbytes, layout)
         self.bytes_in_use += nbytes
-        memory = self._block(ptr, nbytes, queue, owner)
-        if self.capture is not None:
-            self.capture.memories[memory] = None
-        return memory
-
-    def _block(self, ptr: int, nbytes: int, writer: Queue, owner: object) -> DeviceMemory:
         memory = DeviceMemory()
         memory.pool = self
         memory.nbytes = nbytes
         memory.ptr = ptr
         memory.owner = owner
-        memory.writer = writer
+        memory.writer = queue
         memory.readers = ()
         memory.shared = memory.fixed = False
+        if self.capture is not None and nbytes:
+            self.capture.memories[memory] = None
         return memory
+
+    def _fresh(self, nbytes: int, layout: Layout | None) -> tuple[int, Any]:
+        """Return an address, and its owner if the user's allocator has given it."""
+        if not nbytes:
+            return 0, None
+        if self.bytes_in_use + nbytes > self.capacity:
+            self.free_unused()
+            if self.bytes_in_use + nbytes > self.capacity:
+                raise self._out_of_memory(nbytes, layout)
+        if self.allocator is None:
+            return self._from_driver(nbytes, layout), None
+        owner = self._from_allocator(self.allocator, nbytes)
+        return owner.ptr, owner
 
     def scratch(self, purpose: str, nbytes: int) -> int:
         """Return the address of the lane's own zeroed block, which lasts and is not counted."""
         lane = self.lane
         if purpose not in lane.scratch:
             queue = self.thread.queue
-            memory = self._block(self._from_driver(nbytes, None), nbytes, queue, None)
+            memory = self.adopt(self._from_driver(nbytes, None), None)
+            memory.nbytes = nbytes
             check(cu.cuMemsetD8Async(memory.ptr, 0, nbytes, queue.handle))
             lane.scratch[purpose] = memory
             if self.capture is not None:  # it lasts only as long as the graph, so it is counted
@@ -111,8 +115,8 @@ class Pool(Scheduler):
         return int(lane.scratch[purpose].ptr)
 
     def adopt(self, ptr: int, owner: object) -> DeviceMemory:
-        memory = self._block(ptr, 0, self.thread.queue, owner)
-        memory.shared = owner is not None
+        memory = self.allocate(0)
+        memory.ptr, memory.owner, memory.shared = ptr, owner, owner is not None
         return memory
 
     def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:
@@ -134,7 +138,7 @@ class Pool(Scheduler):
     def _from_driver(self, nbytes: int, layout: Layout | None) -> int:
         self.activate()
         queue = self.thread.queue
-        if self.spare_room <= 0 or len(queue.spares) * self.SPARE_OVERHEAD > self._spare_budget:
+        if self.spare_room <= 0 or len(queue.spares) * self.spare_overhead > self._spare_budget:
             self._free_spares()  # they are of sizes that the program no longer asks for
         result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.handle)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:

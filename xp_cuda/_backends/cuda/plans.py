@@ -1,6 +1,9 @@
 """Plans: the kernel, grid and constant arguments for an expression over given layouts."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 from xp_cuda._backends.cuda.codegen import Consumer, Form, Input, kernel_source
 from xp_cuda._backends.cuda.geometry import (
@@ -11,10 +14,10 @@ from xp_cuda._backends.cuda.geometry import (
     runs_along,
     slowest_first,
 )
-from xp_cuda._backends.cuda.runtime import BLOCK, Parameters, Runtime, blocks_for
+from xp_cuda._backends.cuda.runtime import BLOCK, Launcher, Runtime, blocks_for
 from xp_cuda._backends.cuda.user_code import user_kernel_source
 from xp_cuda._core.backend import Expression, Reduction, Region
-from xp_cuda._core.dtypes import ALL, BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, INT64, STRUCT_FIELDS, DType
 from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
 from xp_cuda._core.user_op import UserOp
 
@@ -31,20 +34,12 @@ _RUN_BYTES = 128  # of a tile, for each thread; the same in long_scan.cuh
 _SHORTEST_RUN = 4  # elements, which make a whole number of packets
 _SCAN_LOADS = 16  # elements in flight for each thread
 
-# How `struct` packs a scalar of each dtype.
-_SCALAR_FIELDS = {dtype.type: {"F": "2f", "D": "2d"}.get(dtype.char, dtype.char) for dtype in ALL}
 
-
-class Plan:
+class Plan(NamedTuple):
     """A launch that lacks only addresses and scalars."""
 
-    __slots__ = ("blocks", "function", "has_complex", "parameters", "splits", "totals")
-
-    blocks: int
-    function: Any
-    has_complex: bool
-    parameters: Parameters
-    splits: int  # of the grid
+    launch: Launcher
+    skeleton: str
     totals: Shape  # partial results: one for each split of the folded axes, by each output
 
 
@@ -88,28 +83,27 @@ class Planner:
         unroll: int,
         consumer: Consumer | None,
         constants: bytes,
+        grid: tuple[int, int],
+        totals: Shape = (),
     ) -> Plan:
-        expression = self._expression
+        expression, runtime, name = self._expression, self._runtime, f"xp_{skeleton}"
         dtypes = [region[2].dtype for region in expression.outputs]
         stores = tuple(zip(expression.stores, dtypes, strict=True))
         form = Form(
             tuple(self._steps), stores, self._results, geometry.form, unroll, skeleton, consumer
         )
-        scalars = [_SCALAR_FIELDS[type(scalar)] for scalar in expression.scalars]
-        addresses = len(expression.inputs) + len(expression.outputs)
-        addresses += len(self._steps) - len(expression.steps)
-        plan = Plan()
-        name = f"xp_{skeleton}"
         if self._user_op is None:
-            plan.function = self._runtime.function(name, kernel_source, form)
+            kernel = runtime.function(name, kernel_source, form)
         else:
-            kernel = self._runtime.function(name, user_kernel_source, form)
-            plan.function = kernel._replace(name=self._user_op.name)
-        fields = f"{addresses}q{'3qd' if consumer else ''}{''.join(scalars)}"
-        plan.parameters = Parameters(fields, constants)
-        plan.has_complex = any(len(field) > 1 for field in scalars)
-        plan.splits = 1
-        return plan
+            kernel = runtime.function(name, user_kernel_source, form)
+            kernel = kernel._replace(name=self._user_op.name)
+        scalars = "".join([STRUCT_FIELDS[scalar.dtype] for scalar in expression.scalars])
+        addresses = len(self._inputs) + len(self._outputs)
+        fields = f"{addresses}P{'3Pd' if consumer else ''}{scalars}"
+        launch = runtime.launcher(kernel, *grid, fields, constants)
+        if len(scalars) > len(expression.scalars):
+            launch = partial(_launch_with_complex_scalars, launch)
+        return Plan(launch, skeleton, totals)
 
     def map(self) -> Plan:
         # A scatter has no output to follow.
@@ -121,19 +115,13 @@ class Planner:
             order.remove(crossing)
             order.insert(-1, crossing)
             geometry = Geometry(self._shape, operands, order, max_width=1)
-            rows = geometry.cut_into_tiles()
-            plan = self._plan("tiles", geometry, 4, None, geometry.pack(span=rows))
-            plan.blocks = geometry.kept
-            return plan
+            constants = geometry.pack(span=geometry.cut_into_tiles())
+            return self._plan("tiles", geometry, 4, None, constants, (geometry.kept, 1))
         geometry = Geometry(self._shape, operands, order, max_width=self._widest())
-        unroll = (
-            1
-            if geometry.small or self._singly
-            else self._unroll(4 // geometry.form.width, geometry)
-        )
-        plan = self._plan("map", geometry, unroll, None, geometry.pack())
-        plan.blocks = blocks_for(geometry.kept, BLOCK * unroll)
-        return plan
+        singly = geometry.small or self._singly
+        unroll = 1 if singly else self._unroll(4 // geometry.form.width, geometry)
+        blocks = blocks_for(geometry.kept, BLOCK * unroll)
+        return self._plan("map", geometry, unroll, None, geometry.pack(), (blocks, 1))
 
     def _widest(self) -> int:
         """Return a cap on the packet width, for the sake of registers and compile time."""
@@ -169,9 +157,9 @@ class Planner:
         unroll = 1 if self._singly else 4 if geometry.small else unroll
 
         # Start from the fewest threads to an output that coalesce; add more until the GPU is full.
-        useful = _power_of_two_from(min(blocks_for(geometry.folded, unroll), BLOCK))
+        useful = power_of_two_from(min(blocks_for(geometry.folded, unroll), BLOCK))
         group = min(useful, WARP) if by_rows else 1
-        narrowest_tile = 1 if by_rows else min(_power_of_two_from(geometry.kept), WARP)
+        narrowest_tile = 1 if by_rows else min(power_of_two_from(geometry.kept), WARP)
         while group < min(useful, BLOCK // narrowest_tile) and (
             blocks_for(geometry.kept, BLOCK // group) < self._target_blocks
         ):
@@ -180,12 +168,9 @@ class Planner:
         splits = max(1, min(self._target_blocks // tiles, geometry.folded // (2 * group * unroll)))
 
         consumer = Consumer(f"Fold_{reduction.name}", reduction.dtype, out.dtype)
-        plan = self._plan(
-            "reduce", geometry, unroll, consumer, geometry.pack(group.bit_length() - 1, splits)
-        )
-        plan.blocks, plan.splits = tiles, splits
-        plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
-        return plan
+        constants = geometry.pack(group.bit_length() - 1, splits)
+        totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
+        return self._plan("reduce", geometry, unroll, consumer, constants, (tiles, splits), totals)
 
     def scan(self, reduction: Reduction, out: Layout, misalignment: int) -> Plan:
         target = Operand(
@@ -208,7 +193,7 @@ class Planner:
         if by_rows and length >= (_LONG_AMONG_MANY if crowded else _LONG_ROW):
             return self._long_scan(geometry, consumer, length)
         unroll = self._unroll(4, geometry)
-        group = min(_power_of_two_from(blocks_for(geometry.folded, unroll)), WARP) if by_rows else 1
+        group = min(power_of_two_from(blocks_for(geometry.folded, unroll)), WARP) if by_rows else 1
         turns = blocks_for(geometry.folded, group * unroll)
         room = 0 if by_rows else self._target_blocks * BLOCK // geometry.kept
         # Splitting reads the input twice, so it is done only where the GPU would be mostly idle.
@@ -216,25 +201,22 @@ class Planner:
         span = blocks_for(turns, wanted) * group * unroll
         splits = blocks_for(geometry.folded, span)
         constants = geometry.pack(group.bit_length() - 1, splits, span)
-        plan = self._plan("scan", geometry, unroll, consumer, constants)
-        plan.blocks = blocks_for(geometry.kept * splits * group)
-        plan.totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
-        return plan
+        grid = (blocks_for(geometry.kept * splits * group), 1)
+        totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
+        return self._plan("scan", geometry, unroll, consumer, constants, grid, totals)
 
     def _long_scan(self, geometry: Geometry, consumer: Consumer, length: int) -> Plan:
         """Cut each row into tiles, which are smaller where that helps to fill the GPU."""
         longest_run = _RUN_BYTES // max(consumer.target.itemsize, 4)
         share = min(length, geometry.kept * length // self._target_blocks)
-        run = min(_power_of_two_from(max(blocks_for(share), _SHORTEST_RUN)), longest_run)
+        run = min(power_of_two_from(max(blocks_for(share), _SHORTEST_RUN)), longest_run)
         width = geometry.form.width
         wanted = 4 if geometry.small else min(_SCAN_LOADS, longest_run) // width
         unroll = 1 << self._unroll(wanted, geometry).bit_length() - 1
         tiles = blocks_for(length, BLOCK * run)
         constants = geometry.pack(splits=tiles, span=BLOCK * run // width)
-        plan = self._plan("long_scan", geometry, unroll, consumer, constants)
-        plan.blocks = geometry.kept * tiles
-        plan.totals = (tiles, geometry.kept)
-        return plan
+        grid, totals = (geometry.kept * tiles, 1), (tiles, geometry.kept)
+        return self._plan("long_scan", geometry, unroll, consumer, constants, grid, totals)
 
     def compact(self, dtype: DType) -> Plan:
         operands = [*self._inputs, Operand((0,) * len(self._shape), 1, 0, False)]
@@ -246,9 +228,14 @@ class Planner:
         blocks = blocks_for(geometry.folded, turns * BLOCK * unroll)
         constants = geometry.pack(splits=blocks, span=turns * WARP * unroll)
         consumer = Consumer("Running_add", BOOL, dtype)
-        plan = self._plan("compact", geometry, unroll, consumer, constants)
-        plan.blocks = blocks
-        return plan
+        return self._plan("compact", geometry, unroll, consumer, constants, (blocks, 1))
+
+
+def _launch_with_complex_scalars(
+    launch: Launcher, addresses: Sequence[Any], scalars: Sequence[Any]
+) -> bool:
+    parts = [(x.real, x.imag) if x.dtype.kind == "c" else (x,) for x in scalars]
+    return launch(addresses, [*chain.from_iterable(parts)])
 
 
 def _generalised(step: Any) -> Any:
@@ -263,5 +250,5 @@ def _placed(strides: Shape, axes: Any, ndim: int) -> Shape:
     return tuple([by_axis.get(axis, 0) for axis in range(ndim)])
 
 
-def _power_of_two_from(n: int) -> int:
+def power_of_two_from(n: int) -> int:
     return 1 << (n - 1).bit_length()

@@ -5,8 +5,8 @@ import ctypes
 import os
 import struct
 import threading
-from collections.abc import Callable, Hashable, Iterator
-from functools import cache, cached_property
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,30 +28,28 @@ _LARGEST_QUEUED_UPLOAD = 64 << 10
 _SLOT_BYTES = 4 << 10
 
 
+Launcher = Callable[[Sequence[Any], Sequence[Any]], bool]
+"""Takes addresses and scalars. It returns True, so that it can serve as a `Repeat`."""
+
+
 class Kernel(NamedTuple):
     name: str
     handle: Any
 
 
-class Parameters:
-    """Storage for a kernel's arguments: a struct packed at each launch, and a constant one."""
+class _Parameters:
+    """Room for a kernel's arguments: a struct of `fields`, and one of `constant_bytes`."""
 
-    __slots__ = ("_constant", "_pointers", "address", "buffer", "pack_into")
-
-    def __init__(self, fields: str, constant: bytes = b"") -> None:
-        layout = struct.Struct(f"@{fields}0q")
-        self.pack_into = layout.pack_into
-        self.buffer = ctypes.create_string_buffer(layout.size)
-        self._constant = ctypes.create_string_buffer(constant)
-        self._pointers = (ctypes.c_void_p * 2)(
-            ctypes.addressof(self.buffer), ctypes.addressof(self._constant)
-        )
+    def __init__(self, fields: str, constant_bytes: int) -> None:
+        layout = struct.Struct(f"@{constant_bytes}s0q{fields}0q")
+        self._buffer = ctypes.create_string_buffer(layout.size)
+        start = ctypes.addressof(self._buffer)
+        self._pointers = (ctypes.c_void_p * 2)(start + blocks_for(constant_bytes, 8) * 8, start)
+        self.pack = partial(layout.pack_into, self._buffer, 0)
         self.address = ctypes.addressof(self._pointers)
 
 
-@cache
-def _integer_parameters(count: int) -> Parameters:
-    return Parameters(f"{count}q")
+_parameters = cache(_Parameters)  # the driver has copied them by the time that a launch returns
 
 
 class Runtime(Pool):
@@ -97,33 +95,41 @@ class Runtime(Pool):
             kernel = self._functions[key, name] = Kernel(name, handle)
         return kernel
 
-    def launch(self, kernel: Kernel, blocks: int, splits: int, parameters: Parameters) -> None:
-        handle, address = kernel.handle, parameters.address
-        if not (self._debug or self.observer is not None or self.capture):
-            # Setting the context costs a tenth of a launch. In another, or in none, this fails.
-            stream = self.thread.queue.handle
-            self.launches += 1
-            if not cu.cuLaunchKernel(handle, blocks, splits, 1, BLOCK, 1, 1, 0, stream, address, 0)[
-                0
-            ]:
-                self.kernel_count += 1
-                return
-            self.launches -= 1
-        with self.launching(kernel.name):
+    def launcher(
+        self, kernel: Kernel, blocks: int, splits: int, fields: str, constants: bytes = b""
+    ) -> Launcher:
+        """Return a function that launches a kernel, with arguments packed as `fields` says."""
+        parameters = _parameters(fields, len(constants))
+        pack, address, thread = parameters.pack, parameters.address, self.thread
+        start = partial(cu.cuLaunchKernel, kernel.handle, blocks, splits, 1, BLOCK, 1, 1, 0)
+
+        def launch(integers: Sequence[Any], scalars: Sequence[Any]) -> bool:
+            pack(constants, *integers, *scalars)
+            if not (self._debug or self.observer or self.capture):
+                # Setting the context costs a tenth of a launch. In another, or in none, this fails.
+                stream = thread.queue.handle
+                self.launches += 1
+                if not start(stream, address, 0)[0]:
+                    self.kernel_count += 1
+                    return True
+                self.launches -= 1
+            self._launch_with_care(kernel.name, start, address)
+            return True
+
+        return launch
+
+    def _launch_with_care(self, name: str, start: Callable[..., Any], address: int) -> None:
+        with self.launching(name):
             stream = self.lane.handle
             self.launches += 1
-            result = cu.cuLaunchKernel(
-                handle, blocks, splits, 1, BLOCK, 1, 1, 0, stream, address, 0
-            )
+            result = start(stream, address, 0)
             if result[0]:
                 self.launches -= 1
                 check(result)
 
     def launch_with(self, kernel: Kernel, blocks: int, *integers: int) -> None:
         """Launch a kernel whose one argument is a struct of pointers and 64-bit integers."""
-        parameters = _integer_parameters(len(integers))
-        parameters.pack_into(parameters.buffer, 0, *integers)
-        self.launch(kernel, blocks, 1, parameters)
+        self.launcher(kernel, blocks, 1, f"{len(integers)}q")(integers, ())
 
     def launching(self, name: str) -> contextlib.AbstractContextManager[int]:
         """Count, time and debug what the block launches on the stream that it is given."""
@@ -179,15 +185,12 @@ class Runtime(Pool):
         self._end_transfer(host, wait)
 
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
-        if self.capture is not None:
-            self.refuse_capture("Reading a value on the host")
-        if self.observer is not None:
-            self._note(transfers=1, transferred_bytes=host.nbytes)
+        if wait and host.nbytes <= _SLOT_BYTES:
+            host[...] = np.ndarray(host.shape, host.dtype, self.peek(memory, offset, host.nbytes))
+            return
+        self._start_download(host.nbytes)
         self.activate()
         stream = self.thread.queue.handle
-        if wait and host.nbytes <= _SLOT_BYTES:
-            self._download_small(memory.ptr + offset, host, stream)
-            return
         if self._needs_staging(host):
             self._staging.copy(host, memory.ptr + offset, stream, upward=False)
         else:
@@ -195,21 +198,30 @@ class Runtime(Pool):
             check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
         self._end_transfer(host, wait)
 
-    def _download_small(self, address: int, host: np.ndarray, stream: Any) -> None:
+    def _start_download(self, nbytes: int, **counts: int) -> None:
+        self.refuse_capture("Reading a value on the host")
+        self._note(transfers=1, transferred_bytes=nbytes, **counts)
+
+    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
         """Come by way of pinned memory, which is quicker than the driver's own staging."""
+        if self.capture or self.observer:
+            self._start_download(nbytes, waits=1)
         try:
-            slot = self._slots.pop()
+            address, room = slot = self._slots.pop()
         except IndexError:
             page = np.asarray(PinnedBytes(self, 16 * _SLOT_BYTES)).reshape(16, -1)
-            slot, *others = [(row.ctypes.data, row.data) for row in page]
-            self._slots += others
-        result = cu.cuMemcpyDtoHAsync(slot[0], address, host.nbytes, stream)
-        if self.observer is not None:
-            self._note(waits=1)
-        if result[0] or (result := cu.cuStreamSynchronize(stream))[0]:
+            self._slots += [(row.ctypes.data, row.data) for row in page[1:]]
+            address, room = slot = page.ctypes.data, page[0].data
+        stream = self.thread.queue.handle
+        if (
+            (result := cu.cuCtxSetCurrent(self.context))[0]
+            or (result := cu.cuMemcpyDtoHAsync(address, memory.ptr + offset, nbytes, stream))[0]
+            or (result := cu.cuStreamSynchronize(stream))[0]
+        ):
             check(result)
-        host[...] = np.ndarray(host.shape, host.dtype, slot[1])
+        data = room[:nbytes].tobytes()
         self._slots.append(slot)
+        return data
 
     def _needs_staging(self, host: np.ndarray) -> bool:
         # Python starts no new worker once the main thread has ended.

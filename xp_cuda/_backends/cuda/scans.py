@@ -1,7 +1,6 @@
 """Launches scans and compactions."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from cuda.bindings import driver as cu
@@ -31,32 +30,31 @@ class _Stored:
 
 
 class Scans:
-    """`planned` and `run` are the backend's ways to look up a plan and to launch it."""
+    """`planned` is the backend's way to look up a plan."""
 
     def __init__(
         self,
         runtime: Runtime,
         mailbox: Mailbox,
         planned: Callable[..., tuple[Plan, list[int]]],
-        run: Callable[[Plan, Sequence[float], Sequence[Any]], None],
     ) -> None:
         self._runtime, self._mailbox = runtime, mailbox
-        self._planned, self._run = planned, run
+        self._planned = planned
 
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         target = address_of(out)
         plan, addresses = self._planned(expression, Planner.scan, reduction, out[2], target & 15)
         if plan.totals[0] == 1:
-            self._run(plan, [*addresses, target, 0, 0, 1.0], expression.scalars)
+            plan.launch([*addresses, target, 0, 0, 1.0], expression.scalars)
             return
-        if plan.function.name == "xp_long_scan":
+        if plan.skeleton == "long_scan":
             shared = self._blank_board(plan, reduction.dtype)
         else:
             layout = packed(plan.totals, accumulator_dtype(reduction.dtype))
             totals = self._runtime.allocate(layout.nbytes)
-            self._run(plan, [*addresses, 0, totals.ptr, 0, 1.0], expression.scalars)
+            plan.launch([*addresses, 0, totals.ptr, 0, 1.0], expression.scalars)
             shared = self._scanned((totals, 0, layout), reduction.name)
-        self._run(plan, [*addresses, target, shared.ptr, 0, 1.0], expression.scalars)
+        plan.launch([*addresses, target, shared.ptr, 0, 1.0], expression.scalars)
 
     def _scanned(self, region: Region, name: str) -> Memory:
         """Return the running totals of a packed array along its first axis."""
@@ -80,9 +78,9 @@ class Scans:
         runtime.refuse_capture("A result whose size depends on the data")
         plan, addresses = self._planned(expression, Planner.compact, dtype)
         counts, answer = runtime.scratch("compaction", _COUNTS_BYTES), self._mailbox.open()
-        self._run(plan, [*addresses, 0, counts, answer, 1.0], expression.scalars)
+        plan.launch([*addresses, 0, counts, answer, 1.0], expression.scalars)
         count = self._mailbox.collect(answer)
         memory = runtime.allocate(count * dtype.itemsize)
         if count:
-            self._run(plan, [*addresses, memory.ptr, counts, 0, 1.0], expression.scalars)
+            plan.launch([*addresses, memory.ptr, counts, 0, 1.0], expression.scalars)
         return memory, count

@@ -87,6 +87,9 @@ class HostBackend:
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         host[...] = self._transferred(memory, offset, host)
 
+    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
+        return self._transferred(memory, offset, np.empty(nbytes, np.uint8)).tobytes()
+
     @_kernel
     def map(self, expression: Expression) -> Repeat:
         evaluate(expression, self)

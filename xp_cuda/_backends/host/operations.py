@@ -95,6 +95,12 @@ def _take(table: Region, offsets: np.ndarray, mailbox: np.ndarray, *axes: np.nda
     return _load(table, offsets)
 
 
+def _roll(table: Region, offsets: np.ndarray, *axes: np.ndarray) -> Any:
+    for place, cut, length, stride in zip(*[axes[k::4] for k in range(4)], strict=True):
+        offsets = offsets + ((place + cut) % length - place) * stride
+    return _load(table, offsets)
+
+
 def _store(table: Region, offsets: np.ndarray, values: np.ndarray, enabled: np.ndarray) -> bool:
     every_byte, places = _addressed(table, offsets)
     places, values, enabled = np.broadcast_arrays(places, values, enabled)
@@ -160,7 +166,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "position": checked_position,
     "power": _power,
     "range_sum": range_sum,
-    "rolled": lambda offset, place, cut, n, stride: offset + ((place + cut) % n - place) * stride,
+    "roll": _roll,
     "search_left": partial(_search, "left"),
     "search_right": partial(_search, "right"),
     "sign": _sign,
