@@ -7,7 +7,7 @@ import pytest
 
 import xp_cuda as xp
 from tests.oracle import agree, assert_same, kernels_run_by, run_python, sample
-from xp_cuda._core import writing
+from xp_cuda._core import replacing, writing
 
 
 @pytest.fixture
@@ -93,6 +93,10 @@ HAZARDS = [
     "m = a.reshape(4, 4); b = m[:, 1] + 1; m[:, 0] = 0; m[2] = 5",
     "b = a[::2] + 1; a.view('float32')[1::4] = 0",
     "b = np.roll(a, 3); a[0] = 0; a[2:] = np.roll(a[2:], 1); a += np.roll(a, -1)",
+    "b = a[3] * a[4]; a[3] = b; a[3] = 0; a[4] += b",
+    "b = a[:4] * 2; a[:4] = b; c = b + 1; a[:4] = c; a[1] = 7; b[0] = 5; b = [b, c]",
+    "b = a[2] * a[2]; v = b[...]; a[2] = b; a[2] *= a[2]; b = v",
+    "b = a[:1] * 2; a[:1] = b[0]; a[:4] = b; a[0] = 1",
     "a[1:] = a[:-1]",
     "a[:-1] += a[1:] * a[:-1]",
     "a[...] = a[::-1]",
@@ -110,8 +114,11 @@ HAZARDS = [
 ]
 
 
+@pytest.mark.parametrize("smallest_moved", [writing._SMALLEST_MOVED, 0])
 @pytest.mark.parametrize("source", HAZARDS)
-def test_writes_do_not_reach_earlier_results(source):
+def test_writes_do_not_reach_earlier_results(source, smallest_moved, monkeypatch):
+    monkeypatch.setattr(writing, "_SMALLEST_MOVED", smallest_moved)
+
     def program(np, a):
         names = {"np": np, "a": a}
         exec(source, names)
@@ -181,19 +188,47 @@ def test_threads_share_arrays(a):
 
 
 @pytest.mark.parametrize("launched", [False, True])
-def test_an_interrupted_store_spares_earlier_results(launched, monkeypatch):
+@pytest.mark.parametrize("launcher", ["launch_replacement", "launch_map"])
+def test_an_interrupted_store_spares_earlier_results(launched, launcher, monkeypatch):
     def interrupted(*args):
         if launched:
             launch(*args)
         raise KeyboardInterrupt
 
-    launch = writing.launch_replacement
-    monkeypatch.setattr(writing, "launch_replacement", interrupted)
+    launch = getattr(replacing, launcher)
+    monkeypatch.setattr(replacing, launcher, interrupted)
     m = xp.asarray(np.ones((2, 3)))
     saved, value = m[0].copy(), m[0] + 1
+    if launcher == "launch_map":  # which serves where the value is the only reader
+        xp.evaluate(saved)
     with pytest.raises(KeyboardInterrupt):
         m[0] = value
     assert_same([saved, value, m[0]], [np.full(3, x) for x in (1.0, 2.0, 1.0 + launched)])
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "complex128"])
+@pytest.mark.parametrize(
+    ("shape", "statement", "kernels"),
+    [
+        ((50,), "a[1:] = a[:-1]", 2),
+        ((50,), "a[2:-1] += a[3:]", 3),
+        ((30, 31), "t = a[2:, 1:-1] + a[1:-1, :-2]; a[1:-1, 1:-1] += t * 2", 3),
+        ((30, 31), "a = a.T; t = a[1:] * 2; a[:-1] = t + a[:-1]", 3),
+        ((20, 21, 22), "t = a[1:, 1:, 1:] - a[:-1, 1:, :-1]; a[:-1, :-1, 1:] = t", 5),
+        ((30, 31), "t = a[1:] + 1; a[-2::-1] = t", 2),
+    ],
+)
+def test_a_large_stencil_in_place_needs_no_temporary(shape, statement, kernels, dtype, monkeypatch):
+    def program(np, a):
+        names = {"np": np, "a": a}
+        exec(statement, names)
+        return names.get("t")
+
+    monkeypatch.setattr(writing, "_SMALLEST_MOVED", 0)
+    agree(program, sample(shape, "int8").astype(dtype))
+    a = xp.asarray(np.ones(shape, dtype))
+    assert kernels_run_by(lambda: program(xp, a) is None) == kernels
 
 
 def test_a_median_does_not_pin_its_sorted_copy(a):

@@ -7,7 +7,7 @@ import pytest
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
-from xp_cuda._core import pending
+from xp_cuda._core import pending, writing
 
 NAMES = "abcde"
 # Each of these is correctly rounded or exact, so NumPy's bits are the reference.
@@ -58,6 +58,7 @@ def random_program(seed, side, operations):
         choices = [
             f"t = {part} * {operand(shape, 1)}; {part}[...] = t - 1; kept.append(t + 0)",
             f"{name}[{row}] = {name}[{row}] - {view(whole)}[0]; {name}[{row}, 1] -= {name}[0, 0]",
+            f"t = {name}[{row}, 0] * {view(whole)}[1, 1]; {name}[{row}, 0] = t; kept.append(t)",
             f"m = {expression(whole, 1)} > 0; {name}[m] = {name}[m] - {view(whole)}[m]",
             f"{name} = np.roll({expression(whole, 1)}, ({row}, -1), (0, 1))",
             f"{name} = {expression(whole, 3)}",
@@ -92,7 +93,9 @@ DTYPE_MIXES = [["float32"], ["int16", "int64"], ["float16", "float32", "float64"
 
 
 @pytest.mark.parametrize("seed", range(90))
-def test_agrees_with_numpy(seed):
+def test_agrees_with_numpy(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(writing, "_SMALLEST_MOVED", 0)
     side, dtypes = (136 if seed % 5 == 0 else 5), DTYPE_MIXES[seed % 3]
     source = random_program(seed, side, EXACT)
     print(source)

@@ -52,9 +52,9 @@ def test_in_place():
 def test_scratch_is_about_twice_the_data_at_most(function, monkeypatch):
     backend, levels = backend_for(None), []
     a = xp.asarray(sample(50_000, "float32"))
-    launch = backend.launch
+    launch = backend.launch_with
     monkeypatch.setattr(
-        backend, "launch", lambda *args: (levels.append(backend.bytes_in_use), launch(*args))
+        backend, "launch_with", lambda *args: (levels.append(backend.bytes_in_use), launch(*args))
     )
     result = function(a)
     tables = a.nbytes / 16 + 20_000  # the radix sort's counts for each tile, and its plan

@@ -54,7 +54,18 @@ class Op:
         self.weight = weight  # what it adds to the size of an expression
 
 
+class Identity(Op):
+    """A copy of one element, which another operation may as well read where it lies."""
+
+    __slots__ = ()
+
+
 op_of = cache(Op)
+
+
+@cache
+def identity_op(dtype: DType) -> Op:
+    return Identity("copy", (dtype,), dtype)
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 # Attributes of these two are looked up when an array is indexed.
 import xp_cuda as xp
 import xp_cuda._core.array as arrays
-from xp_cuda._core.backend import Op, copy_op
+from xp_cuda._core.backend import Op, copy_op, identity_op
 from xp_cuda._core.deferring import deferred, pending_array
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, result_layout
@@ -39,7 +39,7 @@ def getitem(self: arrays.ndarray, key: Any, /) -> arrays.ndarray:
 
 @lru_cache(PLAN_CACHE_SIZE)
 def _element_plan(view: Layout) -> tuple[Op, Layout]:
-    return copy_op(view.dtype), result_layout((), view.dtype)
+    return identity_op(view.dtype), result_layout((), view.dtype)
 
 
 def setitem(self: arrays.ndarray, key: Any, value: Any, /) -> None:

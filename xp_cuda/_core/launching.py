@@ -12,7 +12,7 @@ from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Shape
 from xp_cuda._core.storage import Argument, Storage, View, fill, holding
 
-_Miss = tuple[tuple[Any, ...], list[View]]  # a key that has no Repeat, and the views behind it
+_Miss = tuple[tuple[Any, ...], list[Storage]]  # a key that has no Repeat, and what is pending
 
 
 @dataclass(slots=True, eq=False)
@@ -88,40 +88,40 @@ def launch_scatter(backend: Backend, op: Op, args: list[Argument], space: Layout
 def _repeat(
     backend: Backend, key: list[Any], args: list[Argument], outputs: tuple[Region, ...]
 ) -> _Miss | None:
-    addresses: list[int] = []
+    inputs: list[View] = []
     scalars: list[Any] = []
-    seen: dict[View, int] = {}
+    steps: list[Storage] = []
     recomputed: list[Storage] = []
-    _trace(args, key, addresses, scalars, seen, recomputed)
+    _trace(args, key, inputs, scalars, steps, recomputed)
     if recomputed:  # some values might be stored this time
-        key += [(s.layout, s in recomputed, s.handle() is None) for s, _, _ in seen if s.op]
-    if known := backend.repeats.get(tuple(key)):
+        key += [(s.layout, s in recomputed, s.handle() is None) for s in steps]
+    known = backend.repeats.get(tuple(key))
+    if known is not None:
         repeat, kept = known
         if kept:
-            views = list(seen)
-            kept = [views[place][0] for place in kept]
+            kept = [steps[place] for place in kept]
             outputs = (*map(_room_for, kept), *outputs)
+        addresses = [storage.memory.ptr + offset for storage, offset, _ in inputs]
         for memory, offset, _ in outputs:
             addresses.append(memory.ptr + offset)
         if backend.ordering:
-            inputs = [view[0].memory for view in seen if view[0].op is None]
-            backend.order(inputs, [region[0] for region in outputs])
+            backend.order([view[0].memory for view in inputs], [region[0] for region in outputs])
         if repeat(addresses, scalars):
             if kept:
                 for storage, region in zip(kept, outputs, strict=False):
                     fill(storage, region[0])
             return None
-    for storage, _, _ in seen:  # the Fusion must find them as they were
+    for storage in steps:  # the Fusion must find them as they were
         storage.consumed = storage in recomputed
-    return tuple(key), list(seen)
+    return tuple(key), steps
 
 
 def _trace(
     args: list[Argument],
     key: list[Any],
-    addresses: list[int],
+    inputs: list[View],
     scalars: list[Any],
-    seen: dict[View, int],
+    steps: list[Storage],
     recomputed: list[Storage],
 ) -> None:
     """List all that a Fusion would go by, and the inputs and scalars in its order."""
@@ -129,20 +129,21 @@ def _trace(
         if type(argument) is not tuple:
             key.append(type(argument))
             scalars.append(argument)
-        elif argument in seen:
-            key.append(seen[argument])
-        else:
-            seen[argument] = len(key)
-            storage, offset, layout = argument
-            if storage.op is None:
-                key.append(layout)
-                addresses.append(storage.memory.ptr + offset)
+        elif (storage := argument[0]).op is None:
+            if argument in inputs:
+                key.append(inputs.index(argument))
             else:
-                key.append(storage.op)
-                _trace(storage.args, key, addresses, scalars, seen, recomputed)
-                if storage.consumed:
-                    recomputed.append(storage)
-                storage.consumed = True
+                key.append(argument[2])
+                inputs.append(argument)
+        elif storage.consumed and storage in steps:
+            key.append((steps.index(storage),))
+        else:
+            if storage.consumed:
+                recomputed.append(storage)
+            storage.consumed = True
+            steps.append(storage)
+            key.append(storage.op)
+            _trace(storage.args, key, inputs, scalars, steps, recomputed)
 
 
 def _room_for(storage: Storage) -> Region:
@@ -150,11 +151,11 @@ def _room_for(storage: Storage) -> Region:
 
 
 def _finish(backend: Backend, fusion: Fusion, repeat: Repeat, miss: _Miss) -> None:
-    key, views = miss
+    key, steps = miss
     # What ALWAYS stores depends on more than a key lists.
     if fusion.keep_threshold != Fusion.ALWAYS:
         if len(backend.repeats) >= PLAN_CACHE_SIZE:
             backend.repeats.clear()
-        kept = [views.index((storage, 0, storage.layout)) for storage in fusion.kept]
+        kept = list(map(steps.index, fusion.kept))
         backend.repeats[key] = repeat, kept
     fusion.commit()

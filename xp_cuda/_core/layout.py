@@ -136,6 +136,35 @@ def compacted(layout: Layout) -> Layout:
     return packed(layout.shape, layout.dtype, axis_order("K", len(layout.shape), layout))
 
 
+Gaps: TypeAlias = tuple[tuple[int, Layout], ...]
+"""Bytes of a block, as views of unsigned integers, each with its offset."""
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def gaps_around(layout: Layout, offset: int, nbytes: int) -> Gaps | None:
+    """Return the bytes of a block that a view leaves out, if its axes run forwards and nest."""
+    axes = sorted([axis for axis in zip(layout.strides, layout.shape, strict=True) if axis[1] > 1])
+    unit = math.gcd(8, layout.dtype.itemsize, offset, nbytes, *layout.strides)
+    extent = layout.dtype.itemsize
+    runs: list[tuple[int, int, list[tuple[int, int]]]] = []  # start, length, and how it repeats
+    for k, (stride, n) in enumerate(axes):
+        if stride < extent:
+            return None
+        runs.append((offset + extent, stride - extent, [(stride, n - 1), *axes[k + 1 :]]))
+        extent += stride * (n - 1)
+    end = offset + extent
+    if offset == nbytes - end:
+        runs.append((0, offset, [(end, 2)]))
+    else:
+        runs += [(0, offset, []), (end, nbytes - end, [])]
+    gaps = []
+    for start, length, repeats in runs:
+        if length:
+            strides, shape = zip(*repeats[::-1], (unit, length // unit), strict=True)
+            gaps.append((start, layout_of(shape, strides, np.dtype(f"u{unit}"), Role.WRITABLE)))
+    return tuple(gaps)
+
+
 def result_layout(shape: Shape, dtype: DType, slowest_first: Shape | None = None) -> Layout:
     """Like `packed`, for a result that NumPy would return as a scalar when it is 0-d."""
     return packed(shape, dtype, slowest_first) if shape else layout_of((), (), dtype, Role.SCALAR)

@@ -16,10 +16,11 @@ from typing import Any
 import xp_cuda as xp
 import xp_cuda._core.array as arrays
 from xp_cuda._core import pending
-from xp_cuda._core.backend import Op
+from xp_cuda._core.backend import Identity, Op
 from xp_cuda._core.deferring import pending_array
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Layout, Role
+from xp_cuda._core.storage import LOCK
 from xp_cuda._core.writing import store
 
 Operator = Callable[["arrays.ndarray", Any], "arrays.ndarray"]
@@ -37,17 +38,22 @@ def _converter(kind: type, dtype: DType) -> Callable[[Any], Any]:
 class Plan:
     """Promotion and broadcasting, settled for operands given as Layouts and scalar types."""
 
-    __slots__ = ("convert", "fusable", "in_place", "layout", "op")
+    __slots__ = ("convert", "fusable", "in_place", "layout", "op", "takes_elements")
 
     def __init__(self, op: Op, layout: Layout, operands: tuple[Any, ...]) -> None:
         self.op = op
         self.layout = layout
         self.convert: list[Any] = []  # for each scalar, a cast to its dtype; None for an array
         self.fusable: list[int] = []  # for each array, the most that it may weigh while pending
+        self.takes_elements = False
         for x, dtype in zip(operands, op.inputs, strict=True):
-            is_array = type(x) is Layout
-            self.convert.append(None if is_array else _converter(x, dtype))
-            self.fusable.append(pending.fusable_weight(x, layout) if is_array else 0)
+            if type(x) is Layout:
+                self.convert.append(None)
+                self.fusable.append(pending.fusable_weight(x, layout))
+                self.takes_elements |= x.role is _SCALAR
+            else:
+                self.convert.append(_converter(x, dtype))
+                self.fusable.append(0)
         first = operands[0]
         self.in_place = (
             type(first) is Layout and first.dtype is layout.dtype and first.shape == layout.shape
@@ -74,7 +80,14 @@ def forward_operator(name: str) -> Operator:
                 and (x.op is None or (x.layout is first and x.weight <= plan.fusable[0]))
                 and (y.op is None or (y.layout is second and y.weight <= plan.fusable[1]))
             ):
-                return pending_array(x.backend, plan.op, [left, right], plan.layout, weight + 1)
+                if not plan.takes_elements:
+                    return pending_array(x.backend, plan.op, [left, right], plan.layout, weight + 1)
+                with LOCK:  # or another thread's write could pass between the two readers
+                    args = [
+                        x.args[0] if type(x.op) is Identity else left,
+                        y.args[0] if type(y.op) is Identity else right,
+                    ]
+                    return pending_array(x.backend, plan.op, args, plan.layout, weight + 1)
         elif (
             (plan := plans.get((first, type(other)))) is not None
             and x.weight < pending.max_weight

@@ -29,14 +29,18 @@ _everything = _Everything()
 
 
 def _index(weak: ref[Storage], storage: Storage) -> None:
-    sources = [argument[0] for argument in storage.args if type(argument) is tuple]
-    for source in (_everything, *sources):
-        if not source.readers:
-            source.readers, source.room = [weak], _FIRST_ROOM
-        elif source.readers[-1] is not weak:
-            source.readers.append(weak)
-            if len(source.readers) > source.room:
-                _pruned(source)
+    _everything.readers.append(weak)
+    for argument in storage.args:
+        if type(argument) is tuple:
+            source = argument[0]
+            if not source.readers:
+                source.readers, source.room = [weak], _FIRST_ROOM
+            elif source.readers[-1] is not weak:
+                source.readers.append(weak)
+                if len(source.readers) > source.room:
+                    _pruned(source)
+    if len(_everything.readers) > _everything.room:
+        _pruned(_everything)
 
 
 def _pruned(source: Storage | _Everything) -> list[ref[Storage]]:
@@ -58,6 +62,11 @@ def suspects(source: Storage | _Everything) -> list[ref[Storage]]:
 
 def drain_recent() -> None:
     suspects(_Everything())
+
+
+def last_searched() -> list[ref[Storage]]:
+    """Return the entries that the last search was the first to see, oldest first."""
+    return _searched
 
 
 def readers_of(source: Storage) -> list[Storage]:

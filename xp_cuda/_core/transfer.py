@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from xp_cuda._core.backend import Backend, copy_op
+from xp_cuda._core.backend import Backend, Identity
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.dtypes import STRUCT_FIELDS, DType
 from xp_cuda._core.layout import Role, Shape, packed
@@ -89,11 +89,9 @@ def download_element(view: View) -> Any:
 def _original(element: View) -> View:
     """Look through a pending copy of a stored element, so that `float(a[i])` needs no kernel."""
     storage, _, layout = element
-    if storage.op is copy_op(layout.dtype) and layout is storage.layout:
+    if type(storage.op) is Identity and layout.nbytes == storage.layout.nbytes:
         source: View = storage.args[0]
-        stored = type(source) is tuple and source[0].op is None and source[2].role is not Role.IOTA
-        if stored and source[2].dtype == layout.dtype:
-            return source
+        return element if source[2].role is Role.IOTA else source
     return element
 
 

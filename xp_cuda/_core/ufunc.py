@@ -10,10 +10,11 @@ import numpy as np
 
 # As in array.py, the methods look their routines up when they are called.
 import xp_cuda as xp
+from xp_cuda._core import pending
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, as_array, as_arrays, as_operands
-from xp_cuda._core.deferring import deferred
+from xp_cuda._core.deferring import deferred, pending_array
 from xp_cuda._core.dtypes import BOOL, DType, as_dtype, check_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import (
@@ -196,9 +197,12 @@ class ufunc:
                     if (result := ufunc._operate(self, *operands)) is not NotImplemented:
                         return result
                 elif type(x := operands[0]) is ndarray and self.nin == 1:
-                    view = x._view
-                    if plan := self._plans.get((view[2],)) or self._plan_plainly(view[2]):
-                        return deferred(view[0].backend, plan.op, [view], plan.layout)
+                    source, _, layout = view = x._view
+                    if plan := self._plans.get((layout,)) or self._plan_plainly(layout):
+                        backend, weight = source.backend, source.weight
+                        if weight >= pending.max_weight or source.layout is not layout:
+                            weight = pending.prepare(backend, (view,), plan.layout)
+                        return pending_array(backend, plan.op, [view], plan.layout, weight + 1)
             return deferred(*self._bind(operands, (signature, None, casting)))
 
         target = single_output(out)

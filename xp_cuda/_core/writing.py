@@ -1,29 +1,19 @@
 """The write gate: a write must not change what any pending expression evaluates to."""
 
-from itertools import starmap
-from operator import setitem
 from weakref import ref
 
 from xp_cuda._core.backend import Op, Region
-from xp_cuda._core.fusion import Fusion
-from xp_cuda._core.launching import launch_map, launch_replacement, launch_scatter
-from xp_cuda._core.layout import Layout, Role, broadcast_strides, compacted
+from xp_cuda._core.launching import launch_map, launch_scatter
+from xp_cuda._core.layout import Gaps, Layout, Role, broadcast_strides, gaps_around
 from xp_cuda._core.pending import materialize, prepare, read, stored_copy
-from xp_cuda._core.readers import readers_of, suspects
-from xp_cuda._core.storage import (
-    LOCK,
-    Argument,
-    Storage,
-    View,
-    fill,
-    holding,
-    mark_exposed,
-    may_overlap,
-)
+from xp_cuda._core.readers import last_searched, readers_of, suspects
+from xp_cuda._core.replacing import replace_memory, replace_part
+from xp_cuda._core.storage import LOCK, Argument, Storage, View, mark_exposed, may_overlap
 
 # Past this many, readers are materialised wherever they read: that keeps each write O(1).
 _MAX_SPARED_READERS = 8
-
+# From here, a pass over the data outlasts the launches that copy the gaps.
+_SMALLEST_MOVED = 40 << 20
 
 _READONLY = Role.READONLY
 
@@ -50,83 +40,47 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
                 is_simple = is_simple and not _conflicts(argument, destination)
         endangered, exactly = _endangered(destination)
         if endangered or not is_simple:
-            whole = layout.nbytes == target.layout.nbytes and layout.dense and not target.exposed
-            if whole and _overwrite_elsewhere(destination, op, args):
-                return
-            if whole or not is_simple:
+            whole = layout.nbytes == target.layout.nbytes and layout.dense
+            if (whole or not (is_simple and exactly)) and not target.exposed:
+                gaps = () if whole else _narrow_gaps(destination)
+                if gaps is not None:
+                    if _overwrite_elsewhere(destination, op, args, gaps):
+                        return
+                    is_simple = False  # so that the readers are looked at again
+            if not is_simple:
                 materialize(target)
                 args = clear_of(destination, args)
                 endangered, exactly = _endangered(destination)
-            if endangered and exactly and _set_aside(endangered, destination, op, args):
-                return
-            _flush(endangered)
+            if endangered:
+                if exactly and replace_part(endangered, destination, op, args):
+                    return
+                _flush(_holders(endangered) + endangered)
         launch_map(backend, op, args, (target.memory, offset, layout))
 
 
-def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument]) -> bool:
-    """Replace a whole storage by writing to new memory, if its old contents are still needed.
+def _narrow_gaps(view: View) -> Gaps | None:
+    """Return the rest of a large storage, if copying that costs less than a temporary would."""
+    storage, offset, layout = view
+    rest = storage.layout.nbytes - layout.nbytes
+    if storage.op is not None or layout.nbytes < _SMALLEST_MOVED or rest > layout.nbytes // 4:
+        return None
+    return gaps_around(layout, offset, storage.layout.nbytes)
 
-    Its readers keep the old memory and stay pending, so `a += b * a` is a single kernel.
-    """
-    target, offset, layout = destination
-    backend = target.backend
-    if target.op is None and (target.memory.fixed or backend.capturing):
+
+def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument], gaps: Gaps) -> bool:
+    """Write to new memory, if the old contents are still needed and can stay where they are."""
+    target, _, layout = destination
+    if target.op is None and (target.memory.fixed or target.backend.capturing):
         return False  # a graph will go on using this address
-    if readers_of(target):
-        materialize(target)
+    if readers := readers_of(target):
         # A small reader must not pin the whole of the old memory.
-        _flush([ref(s) for s in readers_of(target) if s.layout.size < layout.size])
-    if not (target.op or readers_of(target) or any(_conflicts(a, destination) for a in args)):
+        small = [ref(s) for s in readers if s.layout.size < layout.size]
+        del readers  # to hold them would keep temporaries alive
+        materialize(target)
+        _flush(small)
+    if not (target.op or any(_conflicts(a, destination) for a in args) or readers_of(target)):
         return False
-
-    memory = backend.allocate(layout.nbytes, layout)
-    # Keeping the target's own expression would be a wasted store.
-    keep_threshold = Fusion.NEVER if target.op else Fusion.WHEN_RECOMPUTED
-    launch_map(backend, op, args, (memory, offset, layout), keep_threshold)
-    if target.op is not None:
-        fill(target, memory)
-        return True
-    readers = readers_of(target)
-    old = holding(backend, target.layout, target.memory)
-    changes = [
-        (reader.args, place, (old, *argument[1:]))
-        for reader in readers
-        for place, argument in enumerate(reader.args)
-        if type(argument) is tuple and argument[0] is target
-    ]
-    redirection = starmap(setitem, changes)
-    target.memory = memory
-    target.readers = ()
-    any(redirection)  # in one step, which nothing can interrupt
-    return True
-
-
-def _set_aside(
-    readers: list[ref[Storage]], destination: View, op: Op, args: list[Argument]
-) -> bool:
-    """Store an expression, and in the same kernel keep the view's old values for its readers.
-
-    They stay pending, so `a[i] = a[i] * 2` is a single kernel. Anything else is declined.
-    """
-    for argument in args:
-        if type(argument) is tuple and argument[0].op is not None:
-            break
-    else:
-        return False
-    backend, layout = destination[0].backend, compacted(destination[2])
-    old = holding(backend, layout, backend.allocate(layout.nbytes, layout))
-    changes = []
-    for weak in readers:
-        if (reader := weak()) is not None:
-            for place, argument in enumerate(reader.args):
-                if type(argument) is tuple and argument == destination:
-                    changes.append((reader.args, place, (old, 0, layout)))
-    redirection, launches = starmap(setitem, changes), backend.launches
-    try:
-        launch_replacement(op, args, destination, (old.memory, 0, layout))
-    finally:  # a KeyboardInterrupt may come on either side of the launch
-        if backend.launches != launches:
-            any(redirection)
+    replace_memory(destination, op, args, gaps)
     return True
 
 
@@ -156,6 +110,25 @@ def _endangered(view: View) -> tuple[list[ref[Storage]], bool]:
                         found.append(weak)
                         exactly = False
     return found, exactly
+
+
+def _holders(readers: list[ref[Storage]]) -> list[ref[Storage]]:
+    """Return the newest arrays that are made from temporaries among some readers.
+
+    `_flush` would find them too, but only by indexing expressions that are about to end.
+    """
+    temporaries = {s for weak in readers if (s := weak()) is not None and s.handle() is None}
+    found = []
+    for weak in last_searched() if temporaries else ():
+        if (storage := weak()) is not None and storage.op and storage not in temporaries:
+            for argument in storage.args:
+                if type(argument) is tuple and argument[0] in temporaries:
+                    if storage.handle() is None:
+                        temporaries.add(storage)
+                    else:
+                        found.append(weak)
+                    break
+    return found
 
 
 def _flush(readers: list[ref[Storage]]) -> None:

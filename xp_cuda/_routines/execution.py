@@ -10,7 +10,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.device import Device, backend_for, open_backends
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.pending import materialize_all, materialize_one, materialize_together
+from xp_cuda._core.pending import materialize, materialize_all, materialize_together
 from xp_cuda._core.storage import LOCK
 
 
@@ -40,7 +40,8 @@ def evaluate(*arrays: Any) -> None:
     if len(arrays) != 1 or type(arrays[0]) is not ndarray:
         materialize_together([x._view[0] for value in arrays for x in _arrays_in(value)])
     elif (storage := arrays[0]._view[0]).op is not None:
-        materialize_one(storage)
+        with LOCK:
+            materialize(storage)
 
 
 def synchronize() -> None:
