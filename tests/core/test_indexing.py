@@ -215,3 +215,14 @@ def test_a_mask_that_reuses_its_terms():
         return a[mask], a[abs(a) > 0.5]
 
     agree(program, sample(9))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("size", [9, 20_001])
+def test_any_byte_but_zero_is_true_in_a_mask(size):
+    def program(np, a, flags):
+        mask = flags.view(bool)
+        picked = [a[mask], a[mask], a[np.roll(mask, 1)], a[mask[np.arange(size)[::-1]]]]
+        return picked, mask.sum(), ~mask, np.where(mask[2], a, 0), np.asarray(bool(mask[2]))
+
+    agree(program, sample(size), (np.arange(size) % 5).astype("uint8"))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,9 @@ from xp_cuda._core import masks
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.bounds import Axes, checked_positions, common_index_shape, take_checked
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import Shape, broadcasts_to, packed, packed_strides
 from xp_cuda._core.primitives import (
-    apply,
     backend_of,
     copy_where,
     gather,
@@ -55,9 +55,10 @@ def fitted(value: ndarray, shape: Shape) -> ndarray:
 def select_masked(array: ndarray, mask: Any) -> ndarray:
     """Compact at a mask's first use. From its second, gather by its positions, without a wait."""
     mask = as_array(mask, backend_of(array))
-    if masks.is_known(mask):
-        return gather(array, _masked_offsets(array, mask))
-    return masks.first_selection(mask, array)
+    positions = masks.known_positions(mask)
+    if positions is None:
+        return masks.first_selection(mask, array)
+    return gather(array, _flat_offsets(array, positions))
 
 
 def assign_masked(array: ndarray, mask: Any, value: Any) -> None:
@@ -72,15 +73,22 @@ def assign_masked(array: ndarray, mask: Any, value: Any) -> None:
         value = fitted(value, ()) if isinstance(value, ndarray) else value
         copy_where(array, mask, value)
     else:
-        offsets = _masked_offsets(array, mask)
+        offsets = _flat_offsets(array, masks.true_positions(mask))
         scatter_into(array, "store", offsets, fitted(value, offsets.shape), True)
 
 
-def _masked_offsets(array: ndarray, mask: ndarray) -> ndarray:
-    """Return the byte offsets of the elements that a mask of the array's shape selects."""
-    terms = _unravelled(masks.true_positions(mask), array.shape, array.strides)
-    offsets = [_binary("multiply", positions, stride) for positions, _, stride in terms]
-    return functools.reduce(functools.partial(_binary, "add"), offsets)
+def _flat_offsets(array: ndarray, positions: ndarray) -> ndarray:
+    """Return the byte offsets of the elements at some flat positions."""
+    layout = array._view[2]
+    if layout.c_contiguous:
+        return positions * layout.dtype.itemsize
+    terms = _unravelled(positions, layout.shape, layout.strides)
+    return _weighted_sum([term[0] for term in terms], [term[2] for term in terms])
+
+
+def _weighted_sum(arrays: list[ndarray], weights: list[int]) -> ndarray:
+    """The arrays are int64."""
+    return functools.reduce(operator.add, map(operator.mul, arrays, weights))
 
 
 def take(array: ndarray, indices: Indices) -> ndarray:
@@ -98,10 +106,6 @@ def put(array: ndarray, indices: Indices, value: Any) -> None:
     if selection.may_repeat and selection.distinguishes_repeats(value):
         enabled = selection.last_occurrences()
     scatter_into(array, "store", selection.byte_offsets(), value, enabled)
-
-
-def _binary(name: str, a: Any, b: Any, output: DType = INT64) -> ndarray:
-    return apply(name, (INT64, INT64), output, a, b)
 
 
 class _Selection:
@@ -162,18 +166,14 @@ class _Selection:
         return per_index[(..., *[None] * self._trailing)] if self._trailing else per_index
 
     def _combined(self, strides: list[int]) -> ndarray:
-        products = [
-            _binary("multiply", term[0], stride)
-            for term, stride in zip(self._terms, strides, strict=True)
-        ]
-        return functools.reduce(functools.partial(_binary, "add"), products)
+        return _weighted_sum([term[0] for term in self._terms], strides)
 
     def byte_offsets(self) -> ndarray:
         offsets = iota(self._backend, self.shape, self._other_strides)
         if not (self._terms and offsets.size):
             return offsets
         indexed = self._spread(self._combined([term[2] for term in self._terms]))
-        return indexed if indexed.shape == self.shape else _binary("add", indexed, offsets)
+        return indexed if indexed.shape == self.shape else indexed + offsets
 
     def distinguishes_repeats(self, value: Any) -> bool:
         """Tell whether two occurrences of one index could be assigned different values."""
@@ -188,10 +188,10 @@ class _Selection:
         latest = new_array(self._backend, packed((math.prod(sizes),), dtype))
         slots = self._combined(list(packed_strides(sizes, dtype.itemsize)))
         if slots.shape != order.shape:
-            slots = _binary("add", slots, iota(self._backend, order.shape, (0,) * order.ndim))
+            slots = slots + iota(self._backend, order.shape, (0,) * order.ndim)
         scatter_into(latest, "store", slots, 0, True)
         scatter_into(latest, "store_max", slots, order)
-        return self._spread(_binary("equal", gather(latest, slots), order, BOOL))
+        return self._spread(gather(latest, slots) == order)
 
 
 def _unravelled(flat: ndarray, shape: Shape, strides: Shape) -> list[tuple[ndarray, int, int]]:
@@ -201,7 +201,7 @@ def _unravelled(flat: ndarray, shape: Shape, strides: Shape) -> list[tuple[ndarr
     if strides == packed_strides(shape, strides[-1]):
         return [(flat, math.prod(shape), strides[-1])]
     return [
-        (_binary("remainder", _binary("floor_divide", flat, step), n), n, stride)
+        (flat // step % n, n, stride)
         for step, n, stride in zip(packed_strides(shape, 1), shape, strides, strict=True)
     ]
 

@@ -198,8 +198,13 @@ class Backend(Protocol):
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         """Write the running sum or product of the result along one axis."""
 
-    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
-        """Gather the second result wherever the first is true, in C order; also count them."""
+    def compact(
+        self, expression: Expression, dtype: DType, count: int | None
+    ) -> tuple[Memory, int]:
+        """Gather the second result wherever the first is true, in C order; also count them.
+
+        Given the count, it does not wait.
+        """
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         """Multiply (batch, m, k) by (batch, k, n) into a C-contiguous `out` of the same dtype.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray
+from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Backend, Op, Reduction, op_of
 from xp_cuda._core.basic_indexing import out_of_bounds
 from xp_cuda._core.convert import as_array
@@ -23,7 +23,7 @@ from xp_cuda._core.layout import (
     broadcast_strides,
     result_layout,
 )
-from xp_cuda._core.pending import SMALL_RESULT, read
+from xp_cuda._core.pending import SMALL_RESULT, computed
 from xp_cuda._core.primitives import broadcast_result, iota, reduce
 from xp_cuda._core.storage import LOCK, Argument
 
@@ -86,12 +86,11 @@ def _run_checked(
     backend: Backend, op: Op, args: list[Argument], layout: Layout
 ) -> tuple[ndarray, bool]:
     """Run an operation, with a mailbox for its third argument. Tell if an index was bad."""
-    with LOCK:  # or another thread could launch it, on a stream that this one does not wait for
+    with LOCK:
         cell = backend.mailbox.open()
-        args[2] = np.int64(cell)
-        result = deferred(backend, op, args, layout)
-        read(result._view)
-    return result, backend.mailbox.collect(cell) != 0
+        args[2] = _ZERO + cell
+        result = computed(backend, op, args, layout)
+    return wrap(result), backend.mailbox.collect(cell) != 0
 
 
 def checked_positions(index: Any, size: int, axis: int, backend: Backend) -> ndarray:

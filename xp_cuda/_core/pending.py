@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from xp_cuda._core.backend import Backend, Region, copy_op
+from xp_cuda._core.backend import Backend, Op, Region, copy_op
 from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.launching import launch_map, launch_together
 from xp_cuda._core.layout import Layout, Role, packed
 from xp_cuda._core.readers import all_pending, readers_of
-from xp_cuda._core.storage import INPUT_WEIGHT, LOCK, Argument, Storage, View, allocate, fill
+from xp_cuda._core.storage import INPUT_WEIGHT, LOCK, Argument, Storage, View, fill, holding
 
 max_weight = 0 if os.environ.get("XP_CUDA_FUSION") == "0" else 80
 
@@ -101,14 +101,19 @@ def materialize_one(storage: Storage) -> None:
         materialize(storage)
 
 
+def computed(backend: Backend, op: Op, args: list[Argument], layout: Layout) -> View:
+    """Launch `op(*args)` into new memory. The caller holds the lock."""
+    prepare(backend, args, layout)
+    memory = backend.allocate(layout.nbytes, layout)
+    if layout.size:
+        launch_map(backend, op, args, (memory, 0, layout))
+    return holding(backend, layout, memory), 0, layout
+
+
 def stored_copy(view: View) -> View:
-    """Return a copy of a view, in C order and in memory of its own. The caller holds the lock."""
-    backend, dtype = view[0].backend, view[2].dtype
-    copy = allocate(backend, packed(view[2].shape, dtype))
-    prepare(backend, [view], copy[2])
-    if copy[2].size:
-        launch_map(backend, copy_op(dtype), [view], (copy[0].memory, 0, copy[2]))
-    return copy
+    """Return a copy of a view in C order. The caller holds the lock."""
+    dtype = view[2].dtype
+    return computed(view[0].backend, copy_op(dtype), [view], packed(view[2].shape, dtype))
 
 
 def materialize_together(storages: list[Storage]) -> None:

@@ -115,11 +115,10 @@ def copy_where(out: ndarray, mask: ndarray, values: Any) -> None:
 
 def gather(source: ndarray, offsets: ndarray, layout: Layout | None = None) -> ndarray:
     """Return the elements at byte offsets from the first of `source`. Checks no bounds."""
-    op = op_of("load", (source.dtype, INT64), source.dtype)
-    args = [with_role(source, Role.TABLE)._view, offsets._view]
-    return deferred(
-        backend_of(source), op, args, layout or result_layout(offsets.shape, source.dtype)
-    )
+    storage, offset, own = source._view
+    op = op_of("load", (own.dtype, INT64), own.dtype)
+    args = [(storage, offset, own.with_role(Role.TABLE)), offsets._view]
+    return deferred(storage.backend, op, args, layout or result_layout(offsets.shape, own.dtype))
 
 
 def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> None:
@@ -155,16 +154,17 @@ def scan_into(out: ndarray, array: ndarray, reduction: Reduction) -> None:
             backend_of(array).scan(fuse([array._view]), reduction, read(out._view))
 
 
-def compact(mask: ndarray, values: ndarray) -> ndarray:
-    """Return the values where a mask of the same shape is true, in C order."""
-    backend, dtype = backend_of(values), values.dtype
-    if backend_of(mask) is not backend:
-        raise mixed_devices(backend, backend_of(mask))
-    if not mask.size:
-        return new_array(backend, packed((0,), dtype))
+def compact(mask: ndarray, values: ndarray, count: int | None = None) -> ndarray:
+    """Return the values where a mask of the same shape is true, in C order.
+
+    `count` saves a wait. It must be right.
+    """
+    backend, layout = same_backend((values, mask)), values._view[2]
+    if not layout.size:
+        return new_array(backend, packed((0,), layout.dtype))
     with LOCK:
-        memory, count = backend.compact(fuse([mask._view, values._view]), dtype)
-    layout = packed((count,), dtype)
+        memory, count = backend.compact(fuse([mask._view, values._view]), layout.dtype, count)
+    layout = packed((count,), layout.dtype)
     return wrap((holding(backend, layout, memory), 0, layout))
 
 

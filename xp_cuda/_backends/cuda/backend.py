@@ -116,8 +116,10 @@ class CudaBackend(Runtime):
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         self._scans.scan(expression, reduction, out)
 
-    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
-        return self._scans.compact(expression, dtype)
+    def compact(
+        self, expression: Expression, dtype: DType, count: int | None
+    ) -> tuple[Memory, int]:
+        return self._scans.compact(expression, dtype, count)
 
     def select(self, rows: Region, ranks: Region, out: Region) -> None:
         select_in_rows(self, rows, ranks, out)

@@ -126,7 +126,7 @@ class Writer:
             packet = f"count_packet((i64){address}, {lane_stride}, p.lanes(g))"
         elif lane_stride == "0":
             self._input_fields.append(f"{element} x{index};")
-            self._loads.append(f"in.x{index} = *(const {element}*)({address});")
+            self._loads.append(f"in.x{index} = load_one<{element}>({address});")
             self._define(element, f"in.x{index}")
             return
         else:

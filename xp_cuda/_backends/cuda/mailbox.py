@@ -19,7 +19,8 @@ class PinnedMailbox:
         self._free: list[int] = []
 
     def open(self) -> int:
-        self._runtime.refuse_capture("Checking values on the host")
+        if self._runtime.capture:
+            self._runtime.refuse_capture("Checking values on the host")
         if not self._free:
             page = np.asarray(PinnedBytes(self._runtime, _PAGE_BYTES))
             page.fill(0)

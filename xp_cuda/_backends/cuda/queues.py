@@ -73,7 +73,8 @@ class Scheduler:
         return capture is not None and capture.thread == threading.get_ident()
 
     def activate(self) -> None:
-        check(cu.cuCtxSetCurrent(self.context))
+        if (result := cu.cuCtxSetCurrent(self.context))[0]:
+            check(result)
 
     def refuse_capture(self, action: str) -> None:
         if self.capturing:

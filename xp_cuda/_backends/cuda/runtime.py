@@ -213,11 +213,9 @@ class Runtime(Pool):
             self._slots += [(row.ctypes.data, row.data) for row in page[1:]]
             address, room = slot = page.ctypes.data, page[0].data
         stream = self.thread.queue.handle
-        if (
-            (result := cu.cuCtxSetCurrent(self.context))[0]
-            or (result := cu.cuMemcpyDtoHAsync(address, memory.ptr + offset, nbytes, stream))[0]
-            or (result := cu.cuStreamSynchronize(stream))[0]
-        ):
+        self.activate()
+        result = cu.cuMemcpyDtoHAsync(address, memory.ptr + offset, nbytes, stream)
+        if result[0] or (result := cu.cuStreamSynchronize(stream))[0]:
             check(result)
         data = room[:nbytes].tobytes()
         self._slots.append(slot)
@@ -251,8 +249,9 @@ class Runtime(Pool):
 
     def synchronize(self, stream: Any = None) -> None:
         """Wait for one stream, or for all."""
-        self.refuse_capture("Synchronizing")
-        self._note(waits=1)
+        if self.capture or self.observer:
+            self.refuse_capture("Synchronizing")
+            self._note(waits=1)
         self.activate()
         check(cu.cuCtxSynchronize() if stream is None else cu.cuStreamSynchronize(stream))
         if stream is None:

@@ -73,13 +73,17 @@ class Scans:
         check(cu.cuMemsetD8Async(board.ptr, 0, nbytes, runtime.lane.handle))
         return board
 
-    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+    def compact(
+        self, expression: Expression, dtype: DType, count: int | None
+    ) -> tuple[Memory, int]:
         runtime = self._runtime
         runtime.refuse_capture("A result whose size depends on the data")
         plan, addresses = self._planned(expression, Planner.compact, dtype)
-        counts, answer = runtime.scratch("compaction", _COUNTS_BYTES), self._mailbox.open()
+        counts = runtime.scratch("compaction", _COUNTS_BYTES)
+        answer = self._mailbox.open() if count is None else 0
         plan.launch([*addresses, 0, counts, answer, 1.0], expression.scalars)
-        count = self._mailbox.collect(answer)
+        if count is None:
+            count = self._mailbox.collect(answer)
         memory = runtime.allocate(count * dtype.itemsize)
         if count:
             plan.launch([*addresses, memory.ptr, counts, 0, 1.0], expression.scalars)

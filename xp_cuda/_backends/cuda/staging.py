@@ -16,8 +16,8 @@ from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.queues import Scheduler
 
 _WORKERS = 8
-_CHUNK = 2 << 20
-SMALLEST_STAGED = 2 * _WORKERS * _CHUNK
+_CHUNK = 4 << 20
+SMALLEST_STAGED = _WORKERS * _CHUNK
 
 
 def is_pageable(host: np.ndarray) -> bool:

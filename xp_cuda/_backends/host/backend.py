@@ -125,7 +125,9 @@ class HostBackend:
         as_numpy(out)[...] = getattr(np, name).accumulate(values, axis, accumulator_dtype(dtype))
 
     @_kernel
-    def compact(self, expression: Expression, dtype: DType) -> tuple[Memory, int]:
+    def compact(
+        self, expression: Expression, dtype: DType, count: int | None
+    ) -> tuple[Memory, int]:
         mask, values = evaluate(expression, self)
         chosen = values[mask]
         memory = self.allocate(chosen.nbytes)

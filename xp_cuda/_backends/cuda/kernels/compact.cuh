@@ -1,5 +1,5 @@
 // Keeps the second result wherever the first is true. Each warp has a segment of `span` packets. A
-// launch with no target counts, and reports the total to the mailbox at `extra`; the next one writes.
+// launch with no target counts, and reports the total to any mailbox at `extra`; the next one writes.
 
 constexpr int WARPS = BLOCK / 32, ARRIVAL_SHIFT = 48;
 constexpr int MOST_BLOCKS = 4096;  // MAX_SPLIT_TILES in plans.py
@@ -51,7 +51,7 @@ INLINE void count_kept(const Arguments& a, const Geometry& g, Counts* counts) {
   counts->of_block[blockIdx.x] = all;
   const u64 arrival = (1ULL << ARRIVAL_SHIFT) + all, tally = atomicAdd(&counts->tally, arrival) + arrival;
   if (tally >> ARRIVAL_SHIFT == g.splits) {
-    *(u64*)a.extra = tally % (1ULL << ARRIVAL_SHIFT);
+    if (a.extra) *(u64*)a.extra = tally % (1ULL << ARRIVAL_SHIFT);
     counts->tally = 0;
   }
 }

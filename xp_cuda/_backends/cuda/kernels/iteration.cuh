@@ -46,7 +46,10 @@ template <int BYTES> struct alignas(BYTES) Chunk {
 // Lanes past the end repeat the first, so that whatever is computed from them is harmless.
 template <class T> INLINE Packet<T> load_packet(const char* address, int lanes) {
   Packet<T> packet;
-  if (V > 1 && lanes == V) {
+  if constexpr (same<T, bool>) {
+    const Packet<u8> bytes = load_packet<u8>(address, lanes);
+    UNROLL for (int i = 0; i < V; ++i) packet.lane[i] = bytes.lane[i] != 0;
+  } else if (V > 1 && lanes == V) {
     const Chunk<sizeof packet> chunk = *(const Chunk<sizeof packet>*)address;
     memcpy(&packet, &chunk, sizeof packet);
   } else {

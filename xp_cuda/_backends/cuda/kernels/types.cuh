@@ -86,6 +86,11 @@ template <class To, class From> INLINE To cast(From x) {
   }
 }
 
+// As in NumPy, any byte but zero is true: a view can put one in an array of bool.
+template <class T> INLINE T load_one(const char* address) {
+  return cast<T>(*(const Either<same<T, bool>, u8, T>*)address);
+}
+
 template <class T> INLINE T highest() {
   if constexpr (is_complex<T>) return cast<T>(c128{INF, INF});
   else if constexpr (is_float<T>) return (T)INF;

@@ -1,6 +1,6 @@
 // A rolled element comes from `cut` places further along each axis, going round at its end.
 
-template <class T> INLINE T op_roll(T* table, i64 offset) { return *(T*)((char*)table + offset); }
+template <class T> INLINE T op_roll(T* table, i64 offset) { return load_one<T>((char*)table + offset); }
 
 template <class T, class... Rest>
 INLINE T op_roll(T* table, i64 offset, i64 place, i64 cut, i64 length, i64 stride, Rest... rest) {

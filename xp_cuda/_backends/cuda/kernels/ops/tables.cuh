@@ -9,7 +9,7 @@ template <class I> INLINE i64 op_position(I index, i64 length, i64 mailbox) {
   return 0;
 }
 
-template <class T> INLINE T op_load(T* table, i64 offset) { return *(T*)((char*)table + offset); }
+template <class T> INLINE T op_load(T* table, i64 offset) { return load_one<T>((char*)table + offset); }
 
 INLINE i64 indexed_offset(i64) { return 0; }
 
