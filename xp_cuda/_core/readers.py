@@ -43,8 +43,12 @@ def _index(weak: ref[Storage], storage: Storage) -> None:
         _pruned(_everything)
 
 
+def still_pending(entries: list[ref[Storage]]) -> list[ref[Storage]]:
+    return [weak for weak in entries if (storage := weak()) is not None and storage.op is not None]
+
+
 def _pruned(source: Storage | _Everything) -> list[ref[Storage]]:
-    kept = [weak for weak in source.readers if (reader := weak()) and reader.op is not None]
+    kept = still_pending(source.readers)
     source.readers, source.room = kept, 2 * len(kept) + _FIRST_ROOM
     return kept
 

@@ -12,14 +12,15 @@ from xp_cuda._core.backend import Op, copy_op
 from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.launching import launch_map, launch_replacement
 from xp_cuda._core.layout import Gaps, compacted
-from xp_cuda._core.readers import readers_of
 from xp_cuda._core.storage import INPUT_WEIGHT, Argument, Storage, View, fill, holding
 
 
-def replace_memory(destination: View, op: Op, args: list[Argument], gaps: Gaps) -> None:
+def replace_memory(
+    readers: list[ref[Storage]], destination: View, op: Op, args: list[Argument], gaps: Gaps
+) -> None:
     """Give a storage new memory, with `op(*args)` in a view and the old bytes in its gaps.
 
-    Its readers keep the old memory, so `a += b * a` is a single kernel.
+    The readers of the view keep the old memory, so `a += b * a` is a single kernel.
     """
     target, offset, layout = destination
     backend = target.backend
@@ -33,16 +34,21 @@ def replace_memory(destination: View, op: Op, args: list[Argument], gaps: Gaps) 
     for start, gap in gaps:
         launch_map(backend, copy_op(gap.dtype), [(target, start, gap)], (memory, start, gap))
     old = holding(backend, target.layout, target.memory)
-    changes = [
-        (reader.args, place, (old, *argument[1:]))
-        for reader in readers_of(target)
-        for place, argument in enumerate(reader.args)
-        if type(argument) is tuple and argument[0] is target
-    ]
+    changes = []
+    for weak in readers:
+        if (reader := weak()) is not None and reader.op is not None:
+            for place, argument in enumerate(reader.args):
+                if type(argument) is tuple and argument[0] is target:
+                    changes.append((reader.args, place, (old, argument[1], argument[2])))
+    others = target.readers and _without(target.readers, readers)
     redirection = starmap(setitem, changes)
-    target.memory = memory
-    target.readers = ()
+    target.memory, target.readers = memory, others
     any(redirection)
+
+
+def _without(entries: list[ref[Storage]], dropped: list[ref[Storage]]) -> list[ref[Storage]]:
+    identities = set(map(id, dropped))  # a dead reference has no hash
+    return [weak for weak in entries if id(weak) not in identities]
 
 
 def replace_part(

@@ -64,14 +64,12 @@ def _loop(function: np.ufunc, signature: Any, casting: Any, *kinds: Any) -> tupl
     return tuple(map(as_dtype, loop))
 
 
-def _new_plan(function: np.ufunc, options: Options, *operands: Any) -> Plan:
+@lru_cache(PLAN_CACHE_SIZE)
+def _plan(function: np.ufunc, options: Options, *operands: Any) -> Plan:
     signature, out, casting = options
     *inputs, output = resolve_loop(function, operands, (out,), signature, casting)
     layout = broadcast_result(output, *[x for x in operands if type(x) is Layout])
     return Plan(op_of(function.__name__, tuple(inputs), output), layout, operands)
-
-
-_plan = lru_cache(PLAN_CACHE_SIZE)(_new_plan)
 
 
 def _converted(plan: Plan, args: list[Argument]) -> list[Argument]:
@@ -270,15 +268,15 @@ class ufunc:
         others = [x for x in operands if type(x) is not Layout]
         if len(others) == len(operands) or not SCALAR_TYPES.issuperset(others):
             return None
-        plan = _new_plan(self._function, DEFAULTS, *operands)
-        if self._looks_at_values(plan.op, operands):
+        plan = _plan(self._function, DEFAULTS, *operands)
+        if self._looks_at_values(plan.op):
             return None
         if len(self._plans) >= PLAN_CACHE_SIZE:
             self._plans.clear()
         self._plans[operands] = plan
         return plan
 
-    def _looks_at_values(self, op: Op, operands: tuple[Any, ...]) -> bool:
+    def _looks_at_values(self, op: Op) -> bool:
         return False
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:

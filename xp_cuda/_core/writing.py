@@ -6,7 +6,7 @@ from xp_cuda._core.backend import Op, Region
 from xp_cuda._core.launching import launch_map, launch_scatter
 from xp_cuda._core.layout import Gaps, Layout, Role, broadcast_strides, gaps_around
 from xp_cuda._core.pending import materialize, prepare, read, stored_copy
-from xp_cuda._core.readers import last_searched, readers_of, suspects
+from xp_cuda._core.readers import last_searched, readers_of, still_pending, suspects
 from xp_cuda._core.replacing import replace_memory, replace_part
 from xp_cuda._core.storage import LOCK, Argument, Storage, View, mark_exposed, may_overlap
 
@@ -44,7 +44,7 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
             if (whole or not (is_simple and exactly)) and not target.exposed:
                 gaps = () if whole else _narrow_gaps(destination)
                 if gaps is not None:
-                    if _overwrite_elsewhere(destination, op, args, gaps):
+                    if _overwrite_elsewhere(endangered, destination, op, args, gaps):
                         return
                     is_simple = False  # so that the readers are looked at again
             if not is_simple:
@@ -67,21 +67,26 @@ def _narrow_gaps(view: View) -> Gaps | None:
     return gaps_around(layout, offset, storage.layout.nbytes)
 
 
-def _overwrite_elsewhere(destination: View, op: Op, args: list[Argument], gaps: Gaps) -> bool:
+def _overwrite_elsewhere(
+    readers: list[ref[Storage]], destination: View, op: Op, args: list[Argument], gaps: Gaps
+) -> bool:
     """Write to new memory, if the old contents are still needed and can stay where they are."""
     target, _, layout = destination
     if target.op is None and (target.memory.fixed or target.backend.capturing):
         return False  # a graph will go on using this address
-    if readers := readers_of(target):
-        # A small reader must not pin the whole of the old memory.
-        small = [ref(s) for s in readers if s.layout.size < layout.size]
-        del readers  # to hold them would keep temporaries alive
+    if readers:
         materialize(target)
-        _flush(small)
-    if not (target.op or any(_conflicts(a, destination) for a in args) or readers_of(target)):
+        # A small reader must not pin the whole of the old memory.
+        _flush(_smaller_than(layout.size, readers))
+        readers = still_pending(readers)
+    if not (readers or target.op or any(_conflicts(a, destination) for a in args)):
         return False
-    replace_memory(destination, op, args, gaps)
+    replace_memory(readers, destination, op, args, gaps)
     return True
+
+
+def _smaller_than(size: int, readers: list[ref[Storage]]) -> list[ref[Storage]]:
+    return [weak for weak in readers if (reader := weak()) and reader.layout.size < size]
 
 
 def write(view: View) -> Region:

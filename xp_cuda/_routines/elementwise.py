@@ -38,12 +38,16 @@ def check_exponents(exponent: Any) -> None:
 class _Power(ufunc):
     """Refuses negative integer exponents. For an array of them, that waits for the device."""
 
-    def _looks_at_values(self, op: Op, operands: tuple[Any, ...]) -> bool:
-        return op.output.kind == "i" or operands[1] is int
+    def __init__(self, function: np.ufunc) -> None:
+        super().__init__(function)
+        self._plans = {}  # not shared with the operator, which would skip `_operate`
+
+    def _looks_at_values(self, op: Op) -> bool:
+        return op.output.kind == "i"
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         """As in NumPy, `** 2` is `square`, which also compiles faster."""
-        if type(right) is int and right == 2 and (left.ndim or left.dtype.kind != "b"):
+        if type(right) is int and right == 2 and (left._view[2].shape or left.dtype.kind != "b"):
             return square(left, out=out)
         return super()._operate(left, right, out)
 

@@ -56,10 +56,10 @@ class Blas:
         op_a, lead_a, step_a = _as_transposed(a)
         op_b, lead_b, step_b = _as_transposed(b)
         return (
-            (self.handle, op_b, op_a, n, m, a.shape[2], one),
+            (self.handle, int(op_b), int(op_a), n, m, a.shape[2], one),
             (data_type, lead_b, step_b),
             (data_type, lead_a, step_a, zero),
-            (data_type, n, m * n, batch, compute, cublas.GemmAlgo.DEFAULT),
+            (data_type, n, m * n, batch, int(compute), int(cublas.GemmAlgo.DEFAULT)),
         )
 
 

@@ -67,7 +67,8 @@ class Pool(Scheduler):
         check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
     def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
-        queue, owner = self.thread.queue, None
+        queue = self.thread.queue if self.ordering else self.default_queue
+        owner = None
         spares = queue.spares.get(nbytes)
         if spares and self.bytes_in_use + nbytes <= self.capacity and self.allocator is None:
             ptr = spares.pop()

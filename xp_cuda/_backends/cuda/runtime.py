@@ -100,14 +100,14 @@ class Runtime(Pool):
     ) -> Launcher:
         """Return a function that launches a kernel, with arguments packed as `fields` says."""
         parameters = _parameters(fields, len(constants))
-        pack, address, thread = parameters.pack, parameters.address, self.thread
+        pack, address = parameters.pack, parameters.address
         start = partial(cu.cuLaunchKernel, kernel.handle, blocks, splits, 1, BLOCK, 1, 1, 0)
 
         def launch(integers: Sequence[Any], scalars: Sequence[Any]) -> bool:
             pack(constants, *integers, *scalars)
             if not (self._debug or self.observer or self.capture):
                 # Setting the context costs a tenth of a launch. In another, or in none, this fails.
-                stream = thread.queue.handle
+                stream = (self.thread.queue if self.ordering else self.default_queue).handle
                 self.launches += 1
                 if not start(stream, address, 0)[0]:
                     self.kernel_count += 1
