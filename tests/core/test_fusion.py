@@ -1,5 +1,6 @@
 """Deferral: what it fuses, and that it never shows in the values."""
 
+import sys
 import threading
 
 import numpy as np
@@ -185,6 +186,32 @@ def test_threads_share_arrays(a):
         thread.join()
     for k in range(8):
         np.testing.assert_array_equal(results[k], a.get() * 2 * k + a.get())
+
+
+def test_an_element_keeps_its_value_while_another_thread_writes():
+    a, turn, taken = xp.zeros(2), threading.Lock(), []
+    written = [0]
+
+    def write():
+        for k in range(1, 1500):
+            with turn:
+                a[0] = written[0] = k
+
+    def element():
+        with turn:
+            return a[0], written[0]
+
+    writer, interval = threading.Thread(target=write), sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        writer.start()
+        for _ in range(1500):
+            value, expected = element()
+            taken.append((value + value, 2 * expected))
+        writer.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert [float(value) for value, _ in taken] == [expected for _, expected in taken]
 
 
 @pytest.mark.parametrize("launched", [False, True])

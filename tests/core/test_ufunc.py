@@ -141,3 +141,19 @@ def test_the_square_operator(dtype):
         lambda np, a: (a**2, a[1] ** 2, a**2.0, np.power(a, 2), (a + 0).__ipow__(2)),
         sample(4, "int8").clip(-5, 5).astype(dtype),
     )
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float32", "float64"])
+@pytest.mark.parametrize("statement", ["a = a + x", "a = x - a", "a *= x", "a[1] = x", "a = a < x"])
+def test_a_repeated_operation_casts_each_python_number(dtype, statement):
+    def outcome(namespace, x):
+        names = {"a": namespace.asarray(np.array([-0.0, 1], dtype)), "x": x}
+        try:
+            with np.errstate(all="ignore"):
+                exec(statement, names)
+        except (OverflowError, TypeError, ValueError) as error:
+            return next(k for k in (OverflowError, TypeError, ValueError) if isinstance(error, k))
+        return xp.asnumpy(names["a"]).tobytes()
+
+    for x in (1, -1, 300, 2**60 + 2**36 + 1, 2**64, 10**400, 0.1, -0.0, 0.0, 1e-45, 1e39):
+        assert outcome(xp, x) == outcome(np, x), x

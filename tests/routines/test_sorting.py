@@ -117,3 +117,9 @@ def test_isin_is_exact_across_signedness():
         np.array([-1, 2**62, 2**62 + 1]),
         np.array([2**62, 2**64 - 1], "uint64"),
     )
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+@pytest.mark.parametrize("values", [[-0.0], [-1, -0.0, 1], [-0.0, -0.0]])
+def test_the_sign_of_a_zero_median(values, dtype):
+    agree(lambda np, a: np.signbit(np.median(a)), np.array(values, dtype))

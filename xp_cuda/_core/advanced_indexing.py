@@ -2,7 +2,7 @@
 
 import functools
 import math
-import operator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,13 +82,13 @@ def _flat_offsets(array: ndarray, positions: ndarray) -> ndarray:
     layout = array._view[2]
     if layout.c_contiguous:
         return positions * layout.dtype.itemsize
-    terms = _unravelled(positions, layout.shape, layout.strides)
-    return _weighted_sum([term[0] for term in terms], [term[2] for term in terms])
+    places, _, strides = zip(*_unravelled(positions, layout.shape, layout.strides), strict=True)
+    return _weighted_sum(places, strides)
 
 
-def _weighted_sum(arrays: list[ndarray], weights: list[int]) -> ndarray:
+def _weighted_sum(arrays: Iterable[ndarray], weights: Iterable[int]) -> ndarray:
     """The arrays are int64."""
-    return functools.reduce(operator.add, map(operator.mul, arrays, weights))
+    return functools.reduce(ndarray.__add__, map(ndarray.__mul__, arrays, weights))
 
 
 def take(array: ndarray, indices: Indices) -> ndarray:
@@ -165,14 +165,12 @@ class _Selection:
         """Line up an array over the index shape with the axes of the result."""
         return per_index[(..., *[None] * self._trailing)] if self._trailing else per_index
 
-    def _combined(self, strides: list[int]) -> ndarray:
-        return _weighted_sum([term[0] for term in self._terms], strides)
-
     def byte_offsets(self) -> ndarray:
         offsets = iota(self._backend, self.shape, self._other_strides)
         if not (self._terms and offsets.size):
             return offsets
-        indexed = self._spread(self._combined([term[2] for term in self._terms]))
+        positions, _, strides = zip(*self._terms, strict=True)
+        indexed = _weighted_sum(map(self._spread, positions), strides)
         return indexed if indexed.shape == self.shape else indexed + offsets
 
     def distinguishes_repeats(self, value: Any) -> bool:
@@ -184,9 +182,9 @@ class _Selection:
         """Return a mask that keeps, of each repeated index, only the last."""
         order = iota(self._backend, self._index_shape)
         dtype = np.dtype("int32") if order.size < 2**31 else INT64
-        sizes = tuple([term[1] for term in self._terms])
+        positions, sizes, _ = zip(*self._terms, strict=True)
         latest = new_array(self._backend, packed((math.prod(sizes),), dtype))
-        slots = self._combined(list(packed_strides(sizes, dtype.itemsize)))
+        slots = _weighted_sum(positions, packed_strides(sizes, dtype.itemsize))
         if slots.shape != order.shape:
             slots = slots + iota(self._backend, order.shape, (0,) * order.ndim)
         scatter_into(latest, "store", slots, 0, True)

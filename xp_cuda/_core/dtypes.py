@@ -1,5 +1,8 @@
 """The fourteen dtypes, which are NumPy's own."""
 
+from collections.abc import Callable
+from functools import cache, partial
+from operator import mul
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,3 +68,10 @@ def complex_dtype(dtype: DType) -> DType:
 def accumulator_dtype(dtype: DType) -> DType:
     """Return the dtype that sums and products are carried in: double precision for any float."""
     return np.promote_types(dtype, FLOAT64) if dtype.kind in "fc" else dtype
+
+
+@cache
+def exact_cast(kind: type, dtype: DType) -> Callable[[Any], Any] | None:
+    """Return a multiplication by one, where it casts a Python number as NumPy's slower ways do."""
+    exact = dtype.kind in {int: "fiu", float: "f"}.get(kind, "")
+    return partial(mul, dtype.type(1)) if exact else None

@@ -18,7 +18,7 @@ from xp_cuda._core.basic_indexing import (
 )
 from xp_cuda._core.bounds import FIRST_AXIS, take_checked
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
-from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Role
 from xp_cuda._core.storage import View
@@ -79,7 +79,10 @@ def _has_ellipsis(key: Any) -> bool:
 
 def _assignable(value: Any, dtype: DType, backend: Backend) -> Any:
     """Return an array, or a scalar of `dtype`."""
-    if type(value) in SCALAR_TYPES:
+    kind: Any = type(value)
+    if kind in SCALAR_TYPES:
+        if cast := exact_cast(kind, dtype):
+            return cast(value)
         cell = np.empty((), dtype)
         cell[()] = value
         return cell[()]

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache, partial
-from operator import mul
 from typing import Any
 
 # Attributes of these two are looked up when an operator is called.
@@ -18,7 +16,7 @@ import xp_cuda._core.array as arrays
 from xp_cuda._core import pending
 from xp_cuda._core.backend import Identity, Op
 from xp_cuda._core.deferring import pending_array
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import exact_cast
 from xp_cuda._core.layout import Layout, Role
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.writing import store
@@ -26,13 +24,6 @@ from xp_cuda._core.writing import store
 Operator = Callable[["arrays.ndarray", Any], "arrays.ndarray"]
 
 _SCALAR = Role.SCALAR
-
-
-@cache
-def _converter(kind: type, dtype: DType) -> Callable[[Any], Any]:
-    """Multiplying by one casts a Python number as calling the type does, in a third of the time."""
-    exact = dtype.kind in {int: "fiu", float: "f"}.get(kind, "")
-    return partial(mul, dtype.type(1)) if exact else dtype.type
 
 
 class Plan:
@@ -52,7 +43,7 @@ class Plan:
                 self.fusable.append(pending.fusable_weight(x, layout))
                 self.takes_elements |= x.role is _SCALAR
             else:
-                self.convert.append(_converter(x, dtype))
+                self.convert.append(exact_cast(x, dtype) or dtype.type)
                 self.fusable.append(0)
         first = operands[0]
         self.in_place = (

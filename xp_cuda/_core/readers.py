@@ -17,15 +17,16 @@ recent: list[ref[Storage]] = []
 _searched: list[ref[Storage]] = []
 
 
-class _Everything:
-    """Is read, as it were, by every pending storage."""
+class _Source:
+    """Stands where a storage would, with a list of readers."""
 
     def __init__(self) -> None:
         self.readers: list[ref[Storage]] = []
         self.room = 0
 
 
-_everything = _Everything()
+_everything = _Source()  # is read, as it were, by every pending storage
+_nothing = _Source()
 
 
 def _index(weak: ref[Storage], storage: Storage) -> None:
@@ -47,13 +48,13 @@ def still_pending(entries: list[ref[Storage]]) -> list[ref[Storage]]:
     return [weak for weak in entries if (storage := weak()) is not None and storage.op is not None]
 
 
-def _pruned(source: Storage | _Everything) -> list[ref[Storage]]:
+def _pruned(source: Storage | _Source) -> list[ref[Storage]]:
     kept = still_pending(source.readers)
     source.readers, source.room = kept, 2 * len(kept) + _FIRST_ROOM
     return kept
 
 
-def suspects(source: Storage | _Everything) -> list[ref[Storage]]:
+def suspects(source: Storage | _Source) -> list[ref[Storage]]:
     """Return entries among which are all the readers of a storage. Valid until the next call."""
     for weak in _searched:
         if (storage := weak()) is not None and storage.op is not None:
@@ -65,7 +66,8 @@ def suspects(source: Storage | _Everything) -> list[ref[Storage]]:
 
 
 def drain_recent() -> None:
-    suspects(_Everything())
+    """Keep `recent` short, in a program that goes a long time without a write."""
+    suspects(_nothing)
 
 
 def last_searched() -> list[ref[Storage]]:

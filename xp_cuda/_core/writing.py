@@ -40,6 +40,7 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
                 is_simple = is_simple and not _conflicts(argument, destination)
         endangered, exactly = _endangered(destination)
         if endangered or not is_simple:
+            # In order of cost: new memory for the storage, a part set aside, or launching readers.
             whole = layout.nbytes == target.layout.nbytes and layout.dense
             if (whole or not (is_simple and exactly)) and not target.exposed:
                 gaps = () if whole else _narrow_gaps(destination)

@@ -112,7 +112,7 @@ def _middle_of_all(samples: _Samples) -> ndarray:
     if not samples.spreads_nan:
         return restrided(values, (*shape, 2 - n % 2), (*strides, step), columns[0] * step).mean(-1)
     low, high, last = [restrided(values, shape, strides, k * step) for k in columns]
-    middle = low if n % 2 else _halfway(low, high)
+    middle = (low if n % 2 else _halfway(low, high)) + 0  # NumPy's mean makes -0.0 positive
     result = apply("where", (BOOL, dtype, dtype), dtype, isnan(last), last, middle)
     materialize_one(result._view[0])  # pending, it would keep all of the sorted values alive
     return result

@@ -7,7 +7,7 @@ import numpy as np
 from xp_cuda._backends.cuda.compiler import header, headers, optional_ops
 from xp_cuda._backends.cuda.geometry import Walks
 from xp_cuda._core.backend import Op
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, real_dtype
 from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Role
 
@@ -42,6 +42,13 @@ class Form(NamedTuple):
 
 def c_type(dtype: DType) -> str:
     return "bool" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"
+
+
+def arithmetic_on(dtype: DType, complex_too: bool = False) -> str:
+    """Return the start of a hand-written kernel, for elements of type T with parts of type Real."""
+    names = ["types", "real", *["complex"] * (dtype.kind == "c" or complex_too)]
+    types = f"typedef {c_type(dtype)} T; typedef {c_type(real_dtype(dtype))} Real;"
+    return f"{headers(*names)}\n{types}"
 
 
 def _working_type(dtype: DType) -> str:

@@ -4,34 +4,26 @@ from collections.abc import Sequence
 
 from numpy.linalg import LinAlgError
 
-from xp_cuda._backends.cuda.codegen import c_type
+from xp_cuda._backends.cuda.codegen import arithmetic_on
 from xp_cuda._backends.cuda.compiler import headers
+from xp_cuda._backends.cuda.plans import power_of_two_from
 from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
 from xp_cuda._core.backend import Mailbox, Region, address_of
-from xp_cuda._core.dtypes import DType, real_dtype
+from xp_cuda._core.dtypes import DType
 
 _COLUMNS = 8  # of a right-hand side, that a group solves for at once
 _FILLING_THREADS = 1024  # on a multiprocessor
 _NO_MATRICES = (0, 0, 0, 0)
 
 
-def linalg_source(name: str, dtype: DType) -> str:
-    """Return a header of kernels, after the types that it is given."""
-    arithmetic = headers("types", "real", *["complex"] * (dtype.kind == "c" or name == "linalg"))
-    types = f"typedef {c_type(dtype)} T; typedef {c_type(real_dtype(dtype))} Real;"
-    return "\n".join([arithmetic, types, headers(name)])
-
-
-def _group(order: int) -> int:
-    return 1 << (order - 1).bit_length()
-
-
 def _source(dtype: DType, order: int, columns: int) -> str:
     """With no columns to solve for, the kernel finds determinants."""
-    return (
-        f"constexpr int N = {order}, GROUP = {_group(order)}, COLUMNS = {max(columns, 1)};\n"
-        f"constexpr bool DETERMINANT = {columns == 0:d};\n{linalg_source('elimination', dtype)}"
+    group = power_of_two_from(order)
+    settings = (
+        f"constexpr int N = {order}, GROUP = {group}, COLUMNS = {max(columns, 1)};\n"
+        f"constexpr bool DETERMINANT = {columns == 0:d};"
     )
+    return "\n".join([settings, arithmetic_on(dtype), headers("elimination")])
 
 
 def _matrices(region: Region) -> tuple[int, ...]:
@@ -42,7 +34,7 @@ def eliminate(runtime: Runtime, mailbox: Mailbox, name: str, regions: Sequence[R
     runtime.refuse_capture("A factorisation")
     a = regions[0]
     batch, order, _ = a[2].shape
-    group = _group(order)
+    group = power_of_two_from(order)
     if name in ("det", "slogdet"):
         kernel = runtime.function("xp_eliminate", _source, a[2].dtype, order, 0)
         outputs = address_of(regions[1]), address_of(regions[2]) if name == "slogdet" else 0

@@ -10,8 +10,9 @@ from nvmath.bindings import cublas
 from nvmath.bindings import cusolverDn as cusolver
 
 from xp_cuda._backends.cuda.blas import DATA_TYPES, Blas
+from xp_cuda._backends.cuda.codegen import arithmetic_on
+from xp_cuda._backends.cuda.compiler import headers
 from xp_cuda._backends.cuda.driver import loading
-from xp_cuda._backends.cuda.elimination import linalg_source
 from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
 from xp_cuda._core.backend import Memory, Region, address_of
 from xp_cuda._core.dtypes import DType
@@ -21,6 +22,10 @@ _LOWER, _NO_TRANSPOSE = cublas.FillMode.LOWER, cublas.Operation.N
 _LARGEST_BATCHED = 256  # above this order, one matrix at a time fills the GPU
 _LARGEST_JACOBI = 32  # gesvdjBatched's limit
 _CHUNK = 2048  # matrices to a batched eigenvalue or SVD call, whose workspace is large
+
+
+def _source(dtype: DType) -> str:
+    return "\n".join([arithmetic_on(dtype, complex_too=True), headers("linalg")])
 
 
 class _Batch(NamedTuple):
@@ -98,7 +103,7 @@ class Solver:
             raise LinAlgError(failure)
 
     def _kernel(self, name: str, a: _Batch, threads: int, *arguments: int) -> None:
-        function = self._runtime.function(name, linalg_source, "linalg", a.dtype)
+        function = self._runtime.function(name, _source, a.dtype)
         self._runtime.launch_with(function, blocks_for(threads), *arguments)
 
     def _pointers(self, a: _Batch) -> _Batch:

@@ -1,7 +1,7 @@
 """Drives sparse.cuh. cuSPARSE's products with dense arrays are either slower or not repeatable."""
 
-from xp_cuda._backends.cuda.codegen import c_type
-from xp_cuda._backends.cuda.compiler import header, headers
+from xp_cuda._backends.cuda.codegen import arithmetic_on, c_type
+from xp_cuda._backends.cuda.compiler import header
 from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import DType
@@ -11,11 +11,10 @@ _WARP_BITS = 5
 
 def rows_source(dtype: DType, index: DType, weighted: bool, vector: bool) -> str:
     settings = (
-        f"typedef {c_type(dtype)} T; typedef {c_type(index)} Index;\n"
+        f"typedef {c_type(index)} Index;\n"
         f"constexpr bool WEIGHTED = {weighted:d}, VECTOR = {vector:d};"
     )
-    arithmetic = headers("types", "real", *["complex"] * (dtype.kind == "c"))
-    return "\n".join([arithmetic, settings, header("sparse")])
+    return "\n".join([arithmetic_on(dtype), settings, header("sparse")])
 
 
 def sum_rows(runtime: Runtime, bounds: Region, x: Region, out: Region, *entries: Region) -> None:
