@@ -1,6 +1,5 @@
 """Deferral: what it fuses, and that it never shows in the values."""
 
-import sys
 import threading
 
 import numpy as np
@@ -188,30 +187,20 @@ def test_threads_share_arrays(a):
         np.testing.assert_array_equal(results[k], a.get() * 2 * k + a.get())
 
 
-def test_an_element_keeps_its_value_while_another_thread_writes():
-    a, turn, taken = xp.zeros(2), threading.Lock(), []
-    written = [0]
+def test_an_element_keeps_its_value_while_another_thread_writes(monkeypatch):
+    def with_a_reader_under_way(*args):
+        reader.start()
+        reader.join(0.1)  # it must wait for the write, or be looked after by it
+        flush(*args)
 
-    def write():
-        for k in range(1, 1500):
-            with turn:
-                a[0] = written[0] = k
-
-    def element():
-        with turn:
-            return a[0], written[0]
-
-    writer, interval = threading.Thread(target=write), sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    try:
-        writer.start()
-        for _ in range(1500):
-            value, expected = element()
-            taken.append((value + value, 2 * expected))
-        writer.join()
-    finally:
-        sys.setswitchinterval(interval)
-    assert [float(value) for value, _ in taken] == [expected for _, expected in taken]
+    a, results = xp.asarray([1.0, 2.0]), []
+    element, flush = a[0], writing._flush
+    element + element  # the second time takes the short way
+    reader = threading.Thread(target=lambda: results.append(element + element))
+    monkeypatch.setattr(writing, "_flush", with_a_reader_under_way)
+    a[0] = 5
+    reader.join()
+    assert float(results[0]) == 2
 
 
 @pytest.mark.parametrize("launched", [False, True])
