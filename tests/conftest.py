@@ -10,6 +10,7 @@ import warnings
 import pytest
 
 import xp_cuda as xp
+from xp_cuda._core.device import open_backends
 from xp_cuda._core.pending import materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
@@ -52,3 +53,5 @@ def _device(request, monkeypatch):
     if wanted and not ON_GPU:
         # While the simulator is there to run them: a later test may launch all pending work.
         materialize_all()
+    for backend in open_backends.values():
+        backend.synchronize()  # so that a kernel's crash is laid at the test that launched it

@@ -153,7 +153,7 @@ def test_a_repeated_operation_casts_each_python_number(dtype, statement):
                 exec(statement, names)
         except (OverflowError, TypeError, ValueError) as error:
             return next(k for k in (OverflowError, TypeError, ValueError) if isinstance(error, k))
-        return xp.asnumpy(names["a"]).tobytes()
+        return repr(names["a"].tolist()), names["a"].dtype
 
     for x in (1, -1, 300, 2**60 + 2**36 + 1, 2**64, 10**400, 0.1, -0.0, 0.0, 1e-45, 1e39):
         assert outcome(xp, x) == outcome(np, x), x

@@ -108,6 +108,12 @@ def test_a_pending_expression_from_another_thread_and_stream(size, stall):
     twice(test)
 
 
+def test_a_new_fft_plan_is_ready_before_it_runs():
+    with Stream(non_blocking=True):
+        for n in range(40, 80):
+            assert float(xp.fft.rfft(xp.ones(n))[0].real) == pytest.approx(n)
+
+
 def test_streams_that_only_read_an_array_do_not_wait_for_each_other(stall):
     a = stored(1000, 1)
     xp.evaluate(a * 2)

@@ -34,7 +34,8 @@ def launch_map(
     keep_threshold: int = Fusion.WHEN_RECOMPUTED,
 ) -> None:
     """Write `op(*args)`, for arguments that have been prepared."""
-    if miss := _repeat(backend, [out[2], keep_threshold, op], args, (out,)):
+    keeps_all = not keep_threshold  # Fusion.ALWAYS
+    if miss := _repeat(backend, [out[2], keep_threshold, op], args, (out,), keeps_all):
         fusion = Fusion(out[2].shape, keep_threshold)
         fusion.write(fusion.add_op(op, args), out)
         _finish(backend, fusion, backend.map(fusion), miss)
@@ -86,14 +87,18 @@ def launch_scatter(backend: Backend, op: Op, args: list[Argument], space: Layout
 
 
 def _repeat(
-    backend: Backend, key: list[Any], args: list[Argument], outputs: tuple[Region, ...]
+    backend: Backend,
+    key: list[Any],
+    args: list[Argument],
+    outputs: tuple[Region, ...],
+    keeps_all: bool = False,
 ) -> _Miss | None:
     inputs: list[View] = []
     scalars: list[Any] = []
     steps: list[Storage] = []
     recomputed: list[Storage] = []
     _trace(args, key, inputs, scalars, steps, recomputed)
-    if recomputed:  # some values might be stored this time
+    if recomputed or keeps_all:  # some values might be stored this time
         key += [(s.layout, s in recomputed, s.handle() is None) for s in steps]
     known = backend.repeats.get(tuple(key))
     if known is not None:
@@ -152,10 +157,7 @@ def _room_for(storage: Storage) -> Region:
 
 def _finish(backend: Backend, fusion: Fusion, repeat: Repeat, miss: _Miss) -> None:
     key, steps = miss
-    # What ALWAYS stores depends on more than a key lists.
-    if fusion.keep_threshold != Fusion.ALWAYS:
-        if len(backend.repeats) >= PLAN_CACHE_SIZE:
-            backend.repeats.clear()
-        kept = list(map(steps.index, fusion.kept))
-        backend.repeats[key] = repeat, kept
+    if len(backend.repeats) >= PLAN_CACHE_SIZE:
+        backend.repeats.clear()
+    backend.repeats[key] = repeat, list(map(steps.index, fusion.kept))
     fusion.commit()

@@ -6,7 +6,7 @@ from functools import lru_cache
 from nvmath.bindings import cufft
 
 from xp_cuda._backends.cuda.blas import DATA_TYPES
-from xp_cuda._backends.cuda.driver import loading
+from xp_cuda._backends.cuda.driver import check, loading
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.layout import Shape
@@ -29,6 +29,8 @@ class _Plan:
             *(0, 1, 0, DATA_TYPES[out]),
             *(batch, DATA_TYPES[source.upper()]),
         )
+        # cuFFT uploads a plan's tables on the null stream, which a non-blocking one overtakes.
+        check(runtime.driver.cuStreamSynchronize(0))
 
     def __del__(self) -> None:
         if self.handle is not None:

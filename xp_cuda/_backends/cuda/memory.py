@@ -68,8 +68,7 @@ class Pool(Scheduler):
 
     def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
         queue = self.thread.queue if self.ordering else self.default_queue
-        owner = None
-        spares = queue.spares.get(nbytes)
+        spares, owner = queue.spares.get(nbytes), None
         if spares and self.bytes_in_use + nbytes <= self.capacity and self.allocator is None:
             ptr = spares.pop()
             self.spare_room += nbytes + self.spare_overhead
