@@ -160,3 +160,11 @@ def test_search():
     table = np.sort(np.append(np.round(sample(999, "float32"), 1), np.float32("nan")))
     for side in ("left", "right"):
         agree(lambda np, t, side=side: np.searchsorted(t, t[::-3], side), table)
+
+
+def test_sums_of_rows_and_of_everything_share_a_kernel():
+    a = xp.asarray(sample((300, 400), "float32"))
+    a.sum()
+    loaded = len(backend_for(None)._functions)
+    a.sum(1)
+    assert len(backend_for(None)._functions) == loaded

@@ -7,6 +7,7 @@ import pytest
 
 import xp_cuda as xp
 from tests.oracle import agree, assert_same, kernels_run_by, refuse, sample
+from xp_cuda._core import bounds
 
 PROGRAMS = {
     "elements": lambda np, a, i: a[:, 0][i],
@@ -23,9 +24,17 @@ PROGRAMS = {
 }
 
 
+@pytest.fixture(params=[False, True], ids=["in the gather", "ahead"])
+def ahead(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(bounds, "_CHECKED_AHEAD", range(1 << 30))
+        monkeypatch.setattr(bounds, "_planned", bounds._Take)
+
+
 @pytest.mark.kernels
 @pytest.mark.parametrize("name", PROGRAMS)
 @pytest.mark.parametrize("count", [5, 20_001])
+@pytest.mark.usefixtures("ahead")
 def test_one_bad_index_is_noticed(name, count):
     a, index = sample((10, 3), "float32"), sample(count, "int64")
     for place, bad in [(0, 10), (count // 2, -11), (-1, 2**62), (-1, -(2**63))]:
@@ -63,6 +72,7 @@ def test_the_check_is_part_of_the_gather():
     assert kernels_run_by(lambda: xp.evaluate(a.reshape(2, 5)[index // 2, index])) == 1
 
 
+@pytest.mark.usefixtures("ahead")
 def test_threads_hear_only_of_their_own_errors():
     a = xp.arange(10)
 

@@ -17,7 +17,7 @@ from unittest import mock
 import numpy as np
 from cuda.bindings import driver as real_driver
 
-from xp_cuda._backends.cuda import compiler, memory, pinned, queues, runtime, scans
+from xp_cuda._backends.cuda import compiler, events, memory, pinned, queues, runtime, scans
 from xp_cuda._backends.cuda.backend import CudaBackend
 from xp_cuda._backends.host.backend import HostBackend
 from xp_cuda._core import device
@@ -140,7 +140,7 @@ class Simulator:
 
     def install(self, monkeypatch):
         """Make it the default device, until `monkeypatch` is undone."""
-        for module in (memory, pinned, queues, runtime, scans):
+        for module in (events, memory, pinned, queues, runtime, scans):
             monkeypatch.setattr(module, "cu", self._driver)
         monkeypatch.setattr(runtime, "compiler", self._compiler)
         if self._backend is None:

@@ -126,8 +126,11 @@ class Mailbox(Protocol):
     def open(self) -> int:
         """Return the address of an int64 cell that holds zero. The caller holds the lock."""
 
+    def seal(self, address: int) -> None:
+        """Promise that work launched from now on leaves a cell at zero, if it is zero by then."""
+
     def collect(self, address: int) -> int:
-        """Wait for the current stream, and return the value of a cell, which is then closed."""
+        """Wait for the current stream, or just up to the seal; return and close the cell."""
 
 
 class Backend(Protocol):

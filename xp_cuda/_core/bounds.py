@@ -13,7 +13,7 @@ from xp_cuda._core.basic_indexing import out_of_bounds
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, UINT64, DType
-from xp_cuda._core.launching import Fold
+from xp_cuda._core.launching import Fold, launch_effect
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -23,7 +23,7 @@ from xp_cuda._core.layout import (
     broadcast_strides,
     result_layout,
 )
-from xp_cuda._core.pending import SMALL_RESULT, computed
+from xp_cuda._core.pending import SMALL_RESULT, computed, prepare
 from xp_cuda._core.primitives import broadcast_result, iota, reduce
 from xp_cuda._core.storage import LOCK, Argument
 
@@ -31,7 +31,10 @@ from xp_cuda._core.storage import LOCK, Argument
 # index is checked by a kernel of its own.
 _MOST_PER_INDEX = 16
 
-SHORT_INDEX = 64  # up to here, a host index is looked over more quickly as a list
+# For an index of these sizes, to read it twice costs the GPU less than to stand idle after a wait.
+_CHECKED_AHEAD = range(1 << 20, 6 << 20)
+
+_SHORT_INDEX = 64  # up to here, a host index is looked over more quickly as a list
 
 _ZERO = np.int64(0)
 
@@ -68,7 +71,7 @@ def _extreme(name: str, index: ndarray) -> int:
 def _check_extremes(index: Any, size: int, axis: int) -> None:
     if not isinstance(index, np.ndarray):
         extremes = _extreme("maximum", index), _extreme("minimum", index)
-    elif index.size <= SHORT_INDEX:
+    elif index.size <= _SHORT_INDEX:
         places = index.ravel().tolist()
         extremes = max(places), min(places)
     else:
@@ -82,13 +85,25 @@ def _index_type(dtype: DType) -> DType:
     return UINT64 if dtype == UINT64 else INT64
 
 
+def _position_op(index: Layout) -> Op:
+    return op_of("position", (_index_type(index.dtype), INT64, INT64), INT64)
+
+
 def _run_checked(
-    backend: Backend, op: Op, args: list[Argument], layout: Layout
+    backend: Backend, op: Op, args: list[Argument], layout: Layout, ahead: bool = False
 ) -> tuple[ndarray, bool]:
-    """Run an operation, with a mailbox for its third argument. Tell if an index was bad."""
+    """Run an operation, with a mailbox for its third argument. Tell if an index was bad.
+
+    With `ahead`, a `take` by one index is checked first, and goes on running after the return.
+    """
     with LOCK:
         cell = backend.mailbox.open()
         args[2] = _ZERO + cell
+        if ahead:
+            index, length = args[3:5]
+            prepare(backend, [index], index[2])
+            launch_effect(backend, _position_op(index[2]), [index, length, args[2]], index[2])
+            backend.mailbox.seal(cell)
         result = computed(backend, op, args, layout)
     return wrap(result), backend.mailbox.collect(cell) != 0
 
@@ -98,7 +113,7 @@ def checked_positions(index: Any, size: int, axis: int, backend: Backend) -> nda
     if isinstance(index, np.ndarray):
         _check_extremes(index, size, axis)
         return as_array(index.astype(INT64) % size, backend)
-    op = op_of("position", (_index_type(index.dtype), INT64, INT64), INT64)
+    op = _position_op(index._view[2])
     layout = broadcast_result(INT64, index._view[2])
     positions, failed = _run_checked(backend, op, [index._view, np.int64(size), _ZERO], layout)
     if failed:
@@ -139,6 +154,7 @@ class _Take:
         most = max(SMALL_RESULT, _MOST_PER_INDEX * math.prod(index_shape))
         # A bad index is replaced by zero, so the source must have that element.
         self.can_check = source.size > 0 and 0 < self.result.size <= most
+        self.checks_ahead = len(indices) == 1 and indices[0].size in _CHECKED_AHEAD
 
     def arguments(self, source: ndarray, indices: Sequence[ndarray]) -> list[Argument]:
         storage, offset, _ = source._view
@@ -172,7 +188,8 @@ def take_checked(source: ndarray, indices: Sequence[Any], axes: Axes) -> ndarray
         plan = _planned(source._view[2], axes, *layouts)
         if plan.can_check:
             args = plan.arguments(source, indices)
-            result, failed = _run_checked(source._view[0].backend, plan.op, args, plan.result)
+            ahead = plan.checks_ahead and args[3][0].op is None
+            result, failed = _run_checked(args[0][0].backend, plan.op, args, plan.result, ahead)
             if not failed:
                 return result
     return take_unchecked(source, _checked_apart(source, indices, axes), axes)

@@ -76,10 +76,8 @@ def launch_reduction(
     return holding(backend, layout, out[0])
 
 
-def launch_scatter(backend: Backend, op: Op, args: list[Argument], space: Layout) -> None:
-    """Run, at each point of `space`, an operation that writes into its first argument."""
-    if backend.ordering:
-        backend.order((), [args[0][0].memory])
+def launch_effect(backend: Backend, op: Op, args: list[Argument], space: Layout) -> None:
+    """Run an operation at each point of `space`, for what it writes to a table or a mailbox."""
     if miss := _repeat(backend, [space.shape, op], args, ()):
         fusion = Fusion(space.shape, Fusion.NEVER)
         fusion.add_op(op, args)

@@ -3,7 +3,7 @@
 from weakref import ref
 
 from xp_cuda._core.backend import Op, Region
-from xp_cuda._core.launching import launch_map, launch_scatter
+from xp_cuda._core.launching import launch_effect, launch_map
 from xp_cuda._core.layout import Gaps, Layout, Role, broadcast_strides, gaps_around
 from xp_cuda._core.pending import materialize, prepare, read, stored_copy
 from xp_cuda._core.readers import last_searched, readers_of, still_pending, suspects
@@ -115,6 +115,7 @@ def _endangered(view: View) -> tuple[list[ref[Storage]], bool]:
                     elif may_overlap(argument, view):
                         found.append(weak)
                         exactly = False
+                        break
     return found, exactly
 
 
@@ -185,7 +186,8 @@ def scatter(table: View, op: Op, args: list[Argument], space: Layout) -> None:
         write(table)
         args = clear_of(table, args, anywhere=True)
         whole = (table[0], table[1], table[2].with_role(Role.TABLE))
-        launch_scatter(backend, op, [whole, *args], space)
+        backend.order((), [table[0].memory])
+        launch_effect(backend, op, [whole, *args], space)
 
 
 def expose(view: View) -> int:

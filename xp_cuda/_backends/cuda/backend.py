@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from xp_cuda._backends.cuda.sparse import SparseProducts
 
 
+_TICKET_BYTES = 4 * MAX_SPLIT_TILES
+_PARTIAL_BYTES = 48 << 10  # of a reduction's partial results, which need no allocation
+
+
 def _alignments(addresses: list[int]) -> list[int]:
     return [address & 15 for address in addresses]
 
@@ -99,14 +103,17 @@ class CudaBackend(Runtime):
         addresses.append(address_of(out))
         counter = len(expression.inputs) if reduction.name.startswith("arg") else None
         launch, (splits, outputs) = plan.launch, plan.totals
+        partial_bytes = splits * outputs * STATE_BYTES
 
         def run(addresses: list[Any], scalars: list[np.generic]) -> bool:
             if counter is not None:
                 addresses.insert(counter, 0)  # positions count from zero
             if splits == 1:
                 return launch([*addresses, 0, 0, divisor], scalars)
-            partials = self.allocate(splits * outputs * STATE_BYTES)
-            tickets = self.scratch("tickets", 4 * MAX_SPLIT_TILES)
+            tickets = self.scratch("reduction", _TICKET_BYTES + _PARTIAL_BYTES)
+            if partial_bytes <= _PARTIAL_BYTES:
+                return launch([*addresses, tickets + _TICKET_BYTES, tickets, divisor], scalars)
+            partials = self.allocate(partial_bytes)
             return launch([*addresses, partials.ptr, tickets, divisor], scalars)
 
         repeat = _repeat_of(run, expression, addresses)

@@ -82,8 +82,10 @@ class Geometry:
         else:
             self._strides = list(dict.fromkeys(strides))
             walk_of = tuple(map(self._strides.index, strides))
+            # Along rows, the kept axes are walked outside the loop, so one kernel serves any.
+            outer = len(kept_axes) if lanes_are_folded else 0
             walks = tuple(
-                _constant_strides(walk, lane_axis, operands[strides.index(walk)].itemsize)
+                _constant_strides(walk, outer, lane_axis, operands[strides.index(walk)].itemsize)
                 for walk in self._strides
             )
         wide = max(reach, math.prod(shape)) >= _NARROW_LIMIT
@@ -129,9 +131,11 @@ class Geometry:
         return struct.pack(fields, *self._packets, *magics, *shifts, *strides, *counts)
 
 
-def _constant_strides(walk: Shape, lane_axis: int, itemsize: int) -> tuple[int | None, ...]:
+def _constant_strides(
+    walk: Shape, outer: int, lane_axis: int, itemsize: int
+) -> tuple[int | None, ...]:
     return tuple(
-        step if step == 0 or (axis == lane_axis and step == itemsize) else None
+        step if axis >= outer and (step == 0 or (axis == lane_axis and step == itemsize)) else None
         for axis, step in enumerate(walk)
     )
 

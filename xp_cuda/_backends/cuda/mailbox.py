@@ -4,6 +4,7 @@ import ctypes
 
 import numpy as np
 
+from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.runtime import Runtime
 
@@ -17,6 +18,8 @@ class PinnedMailbox:
         self._runtime = runtime
         self._pages: list[np.ndarray] = []
         self._free: list[int] = []
+        self._seals: dict[int, Event] = {}
+        self._idle_events: list[Event] = []
 
     def open(self) -> int:
         if self._runtime.capture:
@@ -28,10 +31,18 @@ class PinnedMailbox:
             self._free += range(page.ctypes.data, page.ctypes.data + _PAGE_BYTES, 8)
         return self._free.pop()
 
+    def seal(self, address: int) -> None:
+        event = self._idle_events.pop() if self._idle_events else Event(self._runtime, timed=False)
+        event.record(self._runtime.thread.queue.handle)
+        self._seals[address] = event
+
     def collect(self, address: int) -> int:
-        runtime = self._runtime
-        runtime.synchronize(runtime.thread.queue.handle)
-        cell = ctypes.c_int64.from_address(address)
+        runtime, cell = self._runtime, ctypes.c_int64.from_address(address)
+        if seal := self._seals.pop(address, None):
+            runtime.wait_for(seal)
+            self._idle_events.append(seal)
+        if not seal or cell.value:
+            runtime.synchronize(runtime.thread.queue.handle)
         value, cell.value = cell.value, 0
         self._free.append(address)
         return value

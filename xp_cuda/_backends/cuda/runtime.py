@@ -247,6 +247,10 @@ class Runtime(Pool):
         self.activate()
         return has_finished(cu.cuStreamQuery(stream))
 
+    def wait_for(self, event: Event) -> None:
+        self._note(waits=1)
+        event.synchronize()
+
     def synchronize(self, stream: Any = None) -> None:
         """Wait for one stream, or for all."""
         if self.capture or self.observer:

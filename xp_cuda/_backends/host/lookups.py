@@ -17,6 +17,9 @@ class HostMailbox:
         self._cells[ctypes.addressof(cell)] = cell
         return ctypes.addressof(cell)
 
+    def seal(self, address: int) -> None:
+        pass
+
     def collect(self, address: int) -> int:
         return self._cells.pop(address).value
 
