@@ -66,17 +66,18 @@ GENERIC T op_floor(T x) { if constexpr (is_float<T>) return floor(x); else retur
 GENERIC T op_ceil(T x) { if constexpr (is_float<T>) return ceil(x); else return x; }
 GENERIC T op_trunc(T x) { if constexpr (is_float<T>) return trunc(x); else return x; }
 
+// Zero and -1 would trap, so one stands in for them. Integer division has no branch around it: where
+// a fused kernel repeats such a branch on a scalar, NVRTC's optimiser can loop for ever.
+GENERIC T safe_divisor(T b) { return (b == 0) | (is_signed<T> & (b == T(-1))) ? T(1) : b; }
+
 GENERIC T op_remainder(T a, T b) {
   if constexpr (is_float<T>) {
     const T rest = fmod(a, b);
     if (rest == 0) return copysign(T(0), b);
     return (rest < 0) != (b < 0) ? rest + b : rest;
-  } else if constexpr (is_signed<T>) {
-    if (b == 0 || b == -1) return 0;
-    const T rest = a % b;
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
   } else {
-    return b == 0 ? 0 : a % b;
+    const T rest = a % safe_divisor(b);
+    return rest + ((rest != 0) & ((rest < 0) != (b < 0)) ? b : T(0));
   }
 }
 
@@ -89,12 +90,10 @@ GENERIC T op_floor_divide(T a, T b) {
     if (near == 0) return copysign(T(0), a / b);
     const T below = floor(near);
     return near - below > T(0.5) ? below + 1 : below;
-  } else if constexpr (is_signed<T>) {
-    if (b == 0) return 0;
-    if (b == -1) return op_negative(a);
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
   } else {
-    return b == 0 ? 0 : a / b;
+    const T divisor = safe_divisor(b), rest = a % divisor;
+    const T quotient = a / divisor - ((rest != 0) & ((rest < 0) != (b < 0)));
+    return op_multiply(quotient, divisor == b ? T(1) : b);
   }
 }
 

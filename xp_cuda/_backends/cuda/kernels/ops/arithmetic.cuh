@@ -28,7 +28,7 @@ GENERIC T op_logaddexp2(T a, T b) {
 
 GENERIC T op_fmod(T a, T b) {
   if constexpr (is_float<T>) return fmod(a, b);
-  else return b == 0 || (is_signed<T> && b == T(-1)) ? 0 : a % b;
+  else return a % safe_divisor(b);
 }
 
 // At the infinities floor_divide follows the standard, which does not have divmod.
