@@ -1,6 +1,8 @@
 """DLPack and the CUDA array interface."""
 
+import ctypes
 import gc
+import struct
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,7 +27,7 @@ def only_interface(array):
 @pytest.mark.parametrize("version", [None, (1, 0)])
 def test_round_trip(dtype, version):
     host = sample((3, 4), dtype)
-    for view in (lambda x: x, lambda x: x.T[1:, ::-2], lambda x: x[0, 0, ...], lambda x: x[:0]):
+    for view in (lambda x: x, lambda x: x.T[1:, ::2], lambda x: x[0, 0, ...], lambda x: x[:0]):
         array = view(xp.asarray(host))
         shared = xp.from_dlpack(only_dlpack(array, max_version=version))
         assert shared.device == array.device
@@ -39,6 +41,53 @@ def test_round_trip(dtype, version):
 )
 def test_capsule_kinds(version, name):
     assert name in repr(xp.ones(2).__dlpack__(max_version=version))
+
+
+def capsule_fields(array, **options):
+    """Return whether an export is marked as a copy, its data pointer and its device."""
+    capsule = array.__dlpack__(max_version=(1, 0), **options)
+    contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    header = ctypes.string_at(contents(capsule, b"dltensor_versioned"), 48)
+    flags, data, *device = struct.unpack("24xQQii", header)
+    return bool(flags & 2), data, tuple(device)
+
+
+@pytest.mark.kernels
+def test_a_copy_is_marked_as_one():
+    a = xp.arange(6).reshape(2, 3)
+    here = a.__dlpack_device__()
+    assert capsule_fields(a) == capsule_fields(a, copy=False) == (False, a.data.ptr, here)
+    assert capsule_fields(a, copy=True)[::2] == capsule_fields(a[::-1])[::2] == (True, here)
+    assert capsule_fields(a, dl_device=(1, 0))[::2] == (True, (1, 0))
+    assert not capsule_fields(a[:1, ::2][::-1])[0]  # that stride is never taken
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("view", [lambda x: x[:0], lambda x: x[::-1, :0], lambda x: x[:0].copy()])
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_an_empty_array_is_exported_on_its_device(view, device):
+    empty = view(xp.ones((3, 4), device=device))
+    assert capsule_fields(empty) == (False, 0, empty.__dlpack_device__())
+
+
+@pytest.mark.parametrize("version", [None, (1, 0)])
+@pytest.mark.parametrize("copy", [None, False])
+def test_negative_strides_are_copied_unless_that_is_forbidden(copy, version):
+    host = sample((3, 4))
+    array = xp.asarray(host).T[1:, ::-2]
+    imported = xp.from_dlpack(only_dlpack(array, copy=copy, max_version=version))
+    assert_same(imported, host.T[1:, ::-2])
+    assert xp.shares_memory(imported, array) == (min(imported.strides) < 0) == (copy is False)
+
+
+def test_a_capsule_outlives_a_resize():
+    a = xp.arange(1000)
+    shared = xp.from_dlpack(only_dlpack(a))
+    a.resize(2000)
+    xp.evaluate(a, xp.zeros(1000, int))
+    assert_same(shared, np.arange(1000))
 
 
 def test_reads_of_shared_memory_are_not_deferred():
@@ -209,3 +258,30 @@ class TestWithPeers:
                 del ours
                 peer.zeros()
                 assert float(result.min()) == 601
+
+
+@pytest.mark.gpu
+@pytest.mark.filterwarnings("ignore")
+class TestLayoutsWithPeers:
+    @pytest.mark.parametrize("library", [CuPy, PyTorch])
+    @pytest.mark.parametrize("dtype", ["bool", "float16", "int64", "complex64"])
+    def test_flipped_and_empty_arrays_go_there_and_back(self, library, dtype):
+        host = sample((3, 4), dtype)
+        for view in (np.flip, lambda x: x[:1, ::2][::-1], lambda x: x[:0], lambda x: x[1, 1, ...]):
+            theirs = library().from_dlpack(view(xp.asarray(host)))
+            assert theirs.__dlpack_device__() == (2, 0)
+            assert_same(xp.asarray(theirs), view(host))
+
+    @pytest.mark.parametrize("device", ["cuda", "cpu"])
+    @pytest.mark.parametrize("view", [lambda x: x.conj(), lambda x: x.conj().imag.T])
+    def test_lazy_conjugates_and_negations(self, view, device):
+        host = sample((3, 4), "complex64")
+        lazy, expected = view(PyTorch().module.as_tensor(host, device=device)), view(host)
+        assert lazy.is_conj() or lazy.is_neg()
+        ones = xp.ones(expected.shape, expected.dtype)
+        results = [xp.asarray(lazy), xp.from_dlpack(lazy), ones * lazy, xp.multiply(lazy, ones)]
+        assert_same(results, [expected] * 4)
+        with pytest.raises(BufferError, match="copy"):
+            xp.from_dlpack(lazy, copy=False)
+        with pytest.raises(ValueError, match="copy"):
+            xp.asarray(lazy, copy=False)

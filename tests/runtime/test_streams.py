@@ -1,5 +1,6 @@
 import gc
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -195,11 +196,47 @@ def test_pinned_transfers_do_not_wait_and_keep_their_buffers(stall):
         stall(1)
     a.set(source, stream=stream)
     del source
-    assert a.get(stream=stream, out=out) is out
+    assert a.get(stream=stream, out=out, blocking=False) is out
     assert not stream.done and not out.any()
     stream.synchronize()
     np.testing.assert_array_equal(out, values)
     assert xp.cuda.empty_pinned((2, 3), "int8", "F").strides == (1, 2)
+
+
+def test_a_download_waits_by_default(size, stall):
+    def test(stream, _):
+        out = xp.cuda.zeros_pinned(size)
+        a = stored(size, 1)
+        with stream:
+            stall()
+        assert a.get(stream=stream, out=out).all()
+
+    twice(test)
+
+
+@pytest.mark.parametrize("pair", [(0, 1), (1, 0), (1, 2), (2, 3), (3, 1)])
+def test_imports_of_one_buffer_are_ordered(pair, stall):
+    def imported(part):
+        interface = part.__cuda_array_interface__ | {"stream": None}
+        return xp.asarray(SimpleNamespace(__cuda_array_interface__=interface, owner=part))
+
+    def test(first, second):
+        a = stored(1000, 1)
+        aliases = [a, imported(a), imported(a[500:]), imported(a[::-1])]
+        written, read = (aliases[place] for place in pair)
+        xp.synchronize()
+        with first:
+            stall()
+            written += 1
+        with second:
+            assert float(read.max()) == 2
+            stall()
+            doubled = read * 2
+        with first:
+            written[...] = 9
+        assert float(doubled.max()) == 4
+
+    twice(test)
 
 
 def test_large_transfers_are_whole_and_in_order(stall):

@@ -171,7 +171,10 @@ class Backend(Protocol):
         """Wrap memory that stays valid for as long as `owner` lives."""
 
     def order(self, reads: Collection[Memory], writes: Collection[Memory]) -> None:
-        """Make the current stream wait for conflicting work on others, before these accesses."""
+        """Make the current stream wait for conflicting work on others, before these accesses.
+
+        Raises CaptureError for a read of memory that only a graph, not yet launched, would fill.
+        """
 
     def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
         """Copy a C-contiguous host array. Without `wait`, it may be read after the return."""

@@ -9,7 +9,7 @@ from xp_cuda._core.backend import Backend
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.layout import Role, Shape, layout_of, packed_strides
-from xp_cuda._core.storage import View, holding, mark_exposed
+from xp_cuda._core.storage import LOCK, View, holding, mark_exposed
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
 
@@ -22,6 +22,16 @@ def is_foreign_gpu_array(value: Any) -> bool:
     return hasattr(value, "__cuda_array_interface__")
 
 
+def is_lazy_view(value: Any) -> bool:
+    """Tell whether this is a PyTorch tensor whose memory lacks a conjugation or a negation."""
+    return hasattr(type(value), "resolve_neg") and (value.is_conj() or value.is_neg())
+
+
+def resolved(value: Any) -> Any:
+    """Return a value whose memory holds its elements: a copy of a lazy view, or else itself."""
+    return value.resolve_conj().resolve_neg() if is_lazy_view(value) else value
+
+
 def view_of_foreign(value: Any) -> View:
     """Share a GPU array's memory, after the work that its library has launched on it."""
     from cuda.core.utils import StridedMemoryView
@@ -29,7 +39,7 @@ def view_of_foreign(value: Any) -> View:
     if hasattr(value, "__dlpack__"):
         backend = backend_for(f"cuda:{value.__dlpack_device__()[1]}")
         backend.activate()
-        shared = StridedMemoryView.from_dlpack(value, backend.stream_number())
+        shared = StridedMemoryView.from_dlpack(resolved(value), backend.stream_number())
     else:
         backend = backend_for(None if Device().type == "cuda" else "cuda")
         backend.activate()
@@ -70,6 +80,7 @@ def adopted(
     )
     if not dtype.isnative or any(position % dtype.itemsize for position in (address, *strides)):
         raise ValueError("memory that is byte-swapped or misaligned cannot be shared: copy it")
-    storage = holding(backend, layout, backend.adopt(address, owner))
-    mark_exposed(storage)
+    with LOCK:
+        storage = holding(backend, layout, backend.adopt(address, owner))
+        mark_exposed(storage)
     return storage, 0, layout

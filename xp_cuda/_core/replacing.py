@@ -70,6 +70,7 @@ def replace_part(
         and op.output is layout.dtype
         and value.layout.shape == layout.shape
         and (layout.dense or not layout.may_overlap_itself())
+        and not value.backend.capturing  # the store may never run
     ):
         _become_destination(value, destination, op, args)
     else:

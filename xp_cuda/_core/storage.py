@@ -82,8 +82,13 @@ def holding(backend: Backend, layout: Layout, memory: Memory) -> Storage:
 
 
 def notes_on(storage: Storage) -> dict[str, Any]:
-    """Return a place for what has been learnt of the contents. The write gate discards it."""
-    notes = storage.notes = getattr(storage, "notes", None) or {}
+    """Return a place for what has been learnt of the contents. Any write of ours discards it."""
+    notes = getattr(storage, "notes", None) or {}
+    # A graph's writes pass the write gate only as they are recorded.
+    replays = getattr(storage.memory, "replays", 0) if storage.op is None else 0
+    if notes.get("replays", 0) != replays:
+        notes = {"replays": replays}
+    storage.notes = notes
     return notes
 
 
@@ -102,7 +107,11 @@ def allocate(backend: Backend, layout: Layout) -> View:
 
 
 def mark_exposed(storage: Storage) -> None:
-    storage.exposed = storage.backend.guarded = True
+    """Note that another library has a stored array's address. The caller holds the lock."""
+    backend: Any = storage.backend
+    if not storage.exposed and backend.name != "cpu":
+        backend.share(storage.memory, storage.layout.low, storage.layout.high)
+    storage.exposed = backend.guarded = storage.memory.shared = True
 
 
 def may_overlap(a: View, b: View) -> bool:

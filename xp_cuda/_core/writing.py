@@ -9,6 +9,7 @@ from xp_cuda._core.pending import materialize, prepare, read, stored_copy
 from xp_cuda._core.readers import last_searched, readers_of, still_pending, suspects
 from xp_cuda._core.replacing import replace_memory, replace_part
 from xp_cuda._core.storage import LOCK, Argument, Storage, View, mark_exposed, may_overlap
+from xp_cuda._core.unfilled import prepare_store, refuse_abandoned
 
 # Past this many, readers are materialised wherever they read: that keeps each write O(1).
 _MAX_SPARED_READERS = 8
@@ -33,6 +34,8 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
         prepare(backend, args, layout)
         if not layout.size:
             return
+        if backend.ordering:
+            prepare_store(destination, args)
         target.notes = None
         is_simple = target.op is None and not target.exposed
         for argument in args:
@@ -93,6 +96,7 @@ def _smaller_than(size: int, readers: list[ref[Storage]]) -> list[ref[Storage]]:
 def write(view: View) -> Region:
     """Return the memory behind a view, safe to modify. The caller holds the lock."""
     region = read(view)
+    refuse_abandoned(view[0])
     view[0].notes = None
     _flush(_endangered(view)[0])
     return region
@@ -195,8 +199,8 @@ def expose(view: View) -> int:
     storage = view[0]
     with LOCK:
         read(view)
+        refuse_abandoned(storage)
         mark_exposed(storage)
         _flush(list(map(ref, readers_of(storage))))
         storage.backend.order((), [storage.memory])
-        storage.memory.shared = True
         return storage.memory.ptr + view[1]

@@ -8,11 +8,13 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import contiguous
 from xp_cuda._core.errors import CaptureError
-from xp_cuda._core.layout import packed
+from xp_cuda._core.layout import order_letter, packed
 from xp_cuda._core.pending import read
 from xp_cuda._core.primitives import backend_of, copy_into, new_array
 from xp_cuda._core.storage import LOCK
+from xp_cuda._core.unfilled import prepare_store
 from xp_cuda._core.writing import check_writable, write
+from xp_cuda._routines.creation import asarray
 
 
 def _check_match(array: ndarray, host: Any, label: str) -> None:
@@ -24,10 +26,15 @@ def _check_match(array: ndarray, host: Any, label: str) -> None:
         raise ValueError(f"{label} has shape {host.shape}, but the device array has {array.shape}")
 
 
-def get_into(array: ndarray, stream: Any, out: Any, blocking: bool | None) -> np.ndarray:
+def get_into(
+    array: ndarray, stream: Any, out: Any, blocking: bool | None, order: Any = None
+) -> np.ndarray:
     with stream or contextlib.nullcontext():
         if out is None:
-            return array.get()
+            in_order = order_letter(order, "K")
+            if in_order == "A":
+                in_order = "F" if array.flags.fnc else "C"
+            return asarray(array, order=in_order).get()
         _check_match(array, out, "out")
         if not out.flags.writeable:
             raise ValueError("out is read-only")
@@ -41,7 +48,10 @@ def get_into(array: ndarray, stream: Any, out: Any, blocking: bool | None) -> np
         with LOCK:
             memory, offset, _ = read(contiguous(source)._view)
             backend.order([memory], ())
-            backend.download(memory, offset, host, stream is None if blocking is None else blocking)
+            if not (blocking or blocking is None):
+                backend.download(memory, offset, host, wait=False)
+                return out  # type: ignore[no-any-return]
+        backend.download(memory, offset, host)  # other threads may go on meanwhile
     return out  # type: ignore[no-any-return]
 
 
@@ -57,6 +67,8 @@ def set_from(array: ndarray, host: Any, stream: Any) -> None:
         if backend.capturing:
             raise CaptureError("ndarray.set cannot be captured in a graph: call it before a launch")
         direct = array.flags.c_contiguous
+        if direct:
+            prepare_store(array._view, [])
         landing = array if direct else new_array(backend, packed(array.shape, array.dtype))
         memory, offset, _ = write(landing._view)
         backend.order((), [memory])

@@ -8,6 +8,7 @@ from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.pending import materialize_all
 from xp_cuda._core.storage import LOCK
+from xp_cuda._core.unfilled import abandon_dependents
 
 
 class Graph:
@@ -17,30 +18,35 @@ class Graph:
 
     def __init__(self, gpu: Any) -> None:
         self._gpu = gpu
-        self._ready = False
+        self._recording: Any = None  # until the capture has ended well
         with LOCK:
             if gpu.capturing:
                 raise CaptureError("a graph is already being captured")
             gpu.guarded = True
             materialize_all()
-            self._recording = gpu.new_recording()
+            self._unfinished = gpu.new_recording()
             # Held until the capture ends, so that no other thread's work joins the graph.
             LOCK.acquire()
 
     def _finish(self, keep: bool) -> None:
+        recording, self._unfinished = self._unfinished, None
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(LOCK.release)
+            cleanup.callback(abandon_dependents, self._gpu)
+            complete = False
             try:
                 if keep:
                     materialize_all()
-                    self._ready = True
+                    complete = True
             finally:
-                self._recording.finish(self._ready)
+                recording.finish(complete)
+            if complete:
+                self._recording = recording
 
     def launch(self, stream: Any = None) -> None:
         """Run the recorded work again, on the same memory, on a stream or the current one."""
         with stream or contextlib.nullcontext(), LOCK:
-            if self._gpu.capturing or not self._ready:
+            if self._gpu.capturing or self._recording is None:
                 raise CaptureError(
                     "a graph can be launched only after its capture, outside any other"
                 )

@@ -24,6 +24,7 @@ class Stream:
     _queue: Any = None
     _external: int | None = None
     _graph: Graph | None = None
+    _capture_depth = 0  # the `with` blocks that were open when the capture began
 
     def __init__(self, null: bool = False, non_blocking: bool = False) -> None:
         self._gpu = gpu = require_gpu(backend_for(None), "A stream")
@@ -93,7 +94,12 @@ class Stream:
             raise
 
     def __exit__(self, *exception: object) -> None:
-        self._gpu.thread.outer.pop()._make_current()
+        outer = self._gpu.thread.outer
+        if exception[0] and self._graph is not None and len(outer) <= self._capture_depth:
+            # Or the capture would go on for ever, and hold up every other thread.
+            graph, self._graph = self._graph, None
+            graph._finish(keep=False)
+        outer.pop()._make_current()
 
     def _launch_pending(self, action: str) -> None:
         with LOCK:
@@ -133,7 +139,7 @@ class Stream:
             raise CaptureError(
                 "only the current stream can be captured: call this in `with stream:`"
             )
-        self._graph = Graph(self._gpu)
+        self._graph, self._capture_depth = Graph(self._gpu), len(self._gpu.thread.outer)
 
     def end_capture(self) -> Graph:
         graph, self._graph = self._graph, None

@@ -5,7 +5,7 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.queues import Capture
+from xp_cuda._backends.cuda.queues import Capture, unfilled_error
 from xp_cuda._backends.cuda.runtime import Runtime
 
 
@@ -33,17 +33,28 @@ class Recording:
         try:
             if keep:
                 self._executable = check(cu.cuGraphInstantiate(check(ended), 0))
-                for memory in self._capture.memories:
+                capture = self._capture
+                for memory in capture.memories:
                     memory.fixed = True
+                capture.written = {memory for memory in capture.written if not memory.unfilled}
+                for memory in capture.written:
+                    memory.replays = getattr(memory, "replays", 0)
         finally:
             if not ended[0]:
                 cu.cuGraphDestroy(ended[1])
 
     def launch(self) -> None:
-        runtime = self._runtime
-        runtime.order((), self._capture.memories)
+        runtime, capture = self._runtime, self._capture
+        for memory in capture.needs:
+            if memory.unfilled:
+                raise unfilled_error()
+        runtime.order((), capture.memories)
         with runtime.launching("graph") as stream:
             check(cu.cuGraphLaunch(self._executable, stream))
+        while capture.fills:
+            capture.fills.pop().unfilled = False
+        for memory in capture.written:
+            memory.replays += 1
 
     def __del__(self) -> None:
         if (executable := self._executable) is not None:

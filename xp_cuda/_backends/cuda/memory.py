@@ -7,6 +7,7 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import Gpu, check
+from xp_cuda._backends.cuda.extents import Extent
 from xp_cuda._backends.cuda.queues import Queue, Scheduler
 from xp_cuda._core.errors import OutOfMemoryError
 from xp_cuda._core.layout import Layout
@@ -20,7 +21,19 @@ class DeviceMemory:
     Made by `Pool.allocate`, since a call of `__init__` would show in every operation.
     """
 
-    __slots__ = ("fixed", "nbytes", "owner", "pool", "ptr", "readers", "shared", "writer")
+    __slots__ = (
+        "extent",
+        "fixed",
+        "nbytes",
+        "owner",
+        "pool",
+        "ptr",
+        "readers",
+        "replays",
+        "shared",
+        "unfilled",
+        "writer",
+    )
 
     pool: "Pool"
     ptr: int
@@ -30,6 +43,9 @@ class DeviceMemory:
     readers: tuple[Queue, ...]
     shared: bool
     fixed: bool
+    unfilled: bool  # it was allocated in a capture, and nothing has written it yet
+    extent: Extent  # set once it is shared
+    replays: int  # how often graphs have rewritten it; unset until one records a write
 
     def __del__(self) -> None:
         pool, nbytes = self.pool, self.nbytes
@@ -82,9 +98,11 @@ class Pool(Scheduler):
         memory.owner = owner
         memory.writer = queue
         memory.readers = ()
-        memory.shared = memory.fixed = False
+        memory.shared = memory.fixed = memory.unfilled = False
         if self.capture is not None and nbytes:
+            memory.unfilled = True
             self.capture.memories[memory] = None
+            self.capture.fills.add(memory)
         return memory
 
     def _fresh(self, nbytes: int, layout: Layout | None) -> tuple[int, Any]:
@@ -116,7 +134,7 @@ class Pool(Scheduler):
 
     def adopt(self, ptr: int, owner: object) -> DeviceMemory:
         memory = self.allocate(0)
-        memory.ptr, memory.owner, memory.shared = ptr, owner, owner is not None
+        memory.ptr, memory.owner = ptr, owner
         return memory
 
     def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:

@@ -8,9 +8,17 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import Gpu, check
+from xp_cuda._backends.cuda.extents import Extents
 from xp_cuda._core.errors import CaptureError
 
 _LEGACY_STREAM_NUMBER = 1  # in DLPack and the CUDA array interface
+
+
+def unfilled_error() -> CaptureError:
+    return CaptureError(
+        "an array that was computed in a capture holds nothing, because that graph has not run: "
+        "launch it first or, if the capture was abandoned, compute the array again"
+    )
 
 
 class Queue:
@@ -33,6 +41,9 @@ class Capture(Queue):
     def __init__(self, handle: Any) -> None:
         super().__init__(handle)
         self.memories: dict[Any, None] = {}
+        self.fills: set[Any] = set()  # the unfilled blocks that a launch will fill
+        self.needs: set[Any] = set()  # those that it reads, and another graph must fill first
+        self.written: set[Any] = set()
         self.plans: list[object] = []
         self.thread = threading.get_ident()
 
@@ -56,6 +67,7 @@ class Scheduler:
         # One thread at a time captures, holding the lock throughout.
         self.capture: Capture | None = None
         self.ordering = False  # until there is a second queue or a graph, `order` has nothing to do
+        self._extents = Extents()
         self._in_flight: deque[tuple[Any, object]] = deque()
         self._after_capture: list[Callable[[], object]] = []
         # Finalizers run as late as interpreter shutdown, when module globals may be gone.
@@ -121,12 +133,25 @@ class Scheduler:
     def order(self, reads: Collection[Any], writes: Collection[Any]) -> None:
         if not self.ordering:
             return
+        for memory in reads:
+            if memory.unfilled:
+                self._read_unfilled(memory)
+        self._wait_for_conflicts(reads, writes)
+        if (capture := self.capture) is not None:
+            capture.memories.update(dict.fromkeys([*reads, *writes]))
+            capture.written.update(writes)
+
+    def _wait_for_conflicts(self, reads: Collection[Any], writes: Collection[Any]) -> None:
         queue, earlier = self.thread.queue, set()
         for memory in reads:
+            if memory.shared:
+                self._wait_for_conflicts((memory.extent.current(),), ())
             if memory.writer is not queue and queue not in memory.readers and memory.ptr:
                 earlier.add(memory.writer)
                 memory.readers += (queue,)
         for memory in writes:
+            if memory.shared:
+                self._wait_for_conflicts((), (memory.extent.current(),))
             if memory.writer is not queue or memory.readers:
                 earlier.update((memory.writer, *memory.readers))
                 memory.writer, memory.readers = queue, ()
@@ -134,8 +159,32 @@ class Scheduler:
             if other is not queue:
                 self.activate()
                 check(self.chain(other.handle, queue.handle))
-        if self.capture is not None:
-            self.capture.memories.update(dict.fromkeys([*reads, *writes]))
+
+    def share(self, memory: Any, low: int, high: int) -> None:
+        """Order a block with any other that has some of the bytes from `ptr + low` to `high`."""
+        queue = self.thread.queue
+        memory.extent, absorbed = self._extents.cover(memory.ptr + low, memory.ptr + high, queue)
+        if absorbed:
+            self._wait_for_conflicts((), [memory.extent, *absorbed])
+
+    def _read_unfilled(self, memory: Any) -> None:
+        if self.capture is None:
+            raise unfilled_error()
+        self.refuse_abandoned(memory)
+        if memory not in self.capture.fills:
+            self.capture.needs.add(memory)
+
+    def refuse_abandoned(self, memory: Any) -> None:
+        """Raise unless some graph may yet fill an unfilled block."""
+        if not (memory.fixed or (self.capture is not None and memory in self.capture.fills)):
+            raise unfilled_error()
+
+    def note_filled(self, memory: Any) -> None:
+        """Note that the next launch writes the whole of an unfilled block."""
+        if self.capture is None:
+            memory.unfilled = False
+        else:
+            self.capture.fills.add(memory)
 
     def stream_number(self) -> int:
         return int(self.lane.handle) or _LEGACY_STREAM_NUMBER

@@ -167,7 +167,9 @@ class Runtime(Pool):
         if self.observer is not None:
             self.observer.count(**counts)
 
-    def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
+    def upload(self, host: np.ndarray, memory: Any, offset: int = 0, wait: bool = True) -> None:
+        if self.capture is not None:
+            memory.unfilled = False  # it is new, and the copy is made now
         self._note(transfers=1, transferred_bytes=host.nbytes)
         self.activate()
         queue = self.thread.queue
