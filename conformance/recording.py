@@ -59,11 +59,15 @@ def run_pytest(arguments: list[str], device: str, cwd: Path | None = None, **var
         return Run(status.returncode, ElementTree.parse(report), own_version, hardware)
 
 
+def name_of(case: ElementTree.Element, prefix: str) -> str:
+    return f"{case.get('classname', '').removeprefix(prefix)}::{case.get('name')}"
+
+
 def outcomes(run: Run, prefix: str = "") -> Outcomes:
     """Return each test's outcome, and the first line of the reason for it."""
     found = {}
     for case in run.report.iter("testcase"):
-        name = f"{case.get('classname', '').removeprefix(prefix)}::{case.get('name')}"
+        name = name_of(case, prefix)
         found[name] = ("passed", "")
         for tag, outcome in (("skipped", "skipped"), ("failure", "failed"), ("error", "failed")):
             if (element := case.find(tag)) is not None:
