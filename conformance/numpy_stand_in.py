@@ -1,4 +1,4 @@
-"""The `numpy` that NumPy's tests get: xp_cuda's objects where it has them, and NumPy's elsewhere."""
+"""The `numpy` that NumPy's tests get: our objects where we have them, and NumPy's elsewhere."""
 
 import functools
 import importlib

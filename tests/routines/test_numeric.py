@@ -43,3 +43,12 @@ def test_complex_input_is_refused_where_it_has_no_meaning():
 
 def test_emath_stays_real_where_it_can():
     agree(lambda np, a: (np.emath.sqrt(a), np.emath.arcsin(a)), np.array([0.25, 1]), ulps=4)
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex64", "int8"])
+def test_sliding_products_with_booleans_keep_the_dtype(dtype, mode):
+    def both_ways(np, a, b):
+        return np.convolve(a, b, mode), np.correlate(a, b, mode), np.correlate(b, a, mode)
+
+    agree(both_ways, np.arange(5).astype(dtype), np.array([True, False, True]))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import DTYPES, agree, assert_same, sample, special_values
+from tests.oracle import DTYPES, agree, assert_same, check, sample, special_values
 from xp_cuda._core.device import backend_for
 from xp_cuda._routines import quantiles, sets
 
@@ -123,3 +123,8 @@ def test_isin_is_exact_across_signedness():
 @pytest.mark.parametrize("values", [[-0.0], [-1, -0.0, 1], [-0.0, -0.0]])
 def test_the_sign_of_a_zero_median(values, dtype):
     agree(lambda np, a: np.signbit(np.median(a)), np.array(values, dtype))
+
+
+@pytest.mark.parametrize("kind", ["quick", "Heap", "merge", "s", b"stable", "radix", "", 1])
+def test_spellings_of_the_kind(kind):
+    check(lambda np, a: (np.sort(a, kind=kind), a.argsort(kind=kind)), sample(9))

@@ -64,3 +64,11 @@ def test_out(name):
         ulps=4,
     )
     refuse(lambda np, a, out: getattr(np, name)(a, 0, out=out), sample((3, 2)), np.zeros(3))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex128"])
+def test_nanmedian_near_overflow(dtype):
+    large, nan = np.finfo(dtype).max / 8, np.nan
+    rows = np.array([[5, nan, nan], [5, 6, 7], [5, nan, 7], [-7, 7, nan], [-6, -6, nan]], dtype)
+    result = xp.nanmedian(xp.asarray(rows * large), 1)
+    assert_same(result, np.array([5, 6, 6, 0, -6], dtype) * large, ulps=2)

@@ -172,3 +172,13 @@ def test_results_stay_on_the_device_of_the_input():
     results = xp.subtract.reduce(a, initial=1), xp.add.reduceat(a, [0]), *xp.divmod(3, a)
     assert {x.device for x in (*results, xp.isclose(a, 1, equal_nan=True), a.flat[[0]])} == {"cpu"}
     assert_same(a[0], np.int8(-126))
+
+
+@pytest.mark.parametrize("factors", [np.arange(1000.0), np.array([1e200, 1e-200] * 500)])
+def test_long_products_overflow_only_where_the_running_one_does(factors):
+    def products(np, a):
+        total = np.ones(1)
+        np.multiply.at(total, np.zeros(a.size, int), a)
+        return total, np.multiply.reduceat(a, [0]), np.multiply.reduceat(np.sort(a[:500]), [0])
+
+    agree(products, factors, ulps=4)

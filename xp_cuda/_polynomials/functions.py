@@ -197,6 +197,12 @@ class poly1d:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.coeffs.__array__(dtype, copy)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"coeffs" if k == "_coefficients" else k: v for k, v in vars(self).items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_coefficients" if k == "coeffs" else k: v for k, v in state.items()})
+
     def __repr__(self) -> str:
         return repr(np.poly1d(self.coeffs.get()))
 
@@ -204,11 +210,13 @@ class poly1d:
         return str(np.poly1d(self.coeffs.get(), variable=self.variable))
 
     def __getitem__(self, power: int) -> ndarray:
+        power = operator.index(power)
         if 0 <= power <= self.order:
             return self.coeffs[-1 - power]
         return zeros_like(self.coeffs, shape=())[()]
 
     def __setitem__(self, power: int, value: Any) -> None:
+        power = operator.index(power)
         if power < 0:
             raise ValueError("Does not support negative powers.")
         if power > self.order:

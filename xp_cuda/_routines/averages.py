@@ -91,7 +91,7 @@ def cov(
     """Return the covariance matrix of some variables: the rows, unless `rowvar` is false."""
     if ddof is not None and ddof != int(ddof):
         raise ValueError("ddof must be integer")
-    ddof = int(not bias) if ddof is None else ddof
+    ddof = int(not bias) if ddof is None else int(ddof)
     data = _variables(m, y, rowvar, dtype)
     if not len(data):
         return data[:, :0].astype(FLOAT64)

@@ -1,5 +1,6 @@
 """Packing truth values into bytes, and unpacking them."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.primitives import apply, backend_of, iota
-from xp_cuda._routines.manipulation import along, axis_or_flat, reshape, with_ndim
+from xp_cuda._routines.manipulation import along, axis_or_flat, fortran_if, reshape, with_ndim
 from xp_cuda._routines.padding import pad
 
 _BYTE = np.dtype("uint8")
@@ -46,10 +47,11 @@ def unpackbits(
     length = 8 * x.shape[axis]
     octets = _shifted("right_shift", x[along(axis + 1, None)], axis + 1, bitorder) & 1
     bits = reshape(octets, (*x.shape[:axis], length, *x.shape[axis + 1 :]))
-    if count is None:
-        return bits
+    count = length if count is None else operator.index(count)
     if count < -length:
         raise ValueError("-count larger than number of elements")
     if count > length:
-        return pad(bits, {axis: (0, count - length)})
-    return bits[along(axis, slice(count))].copy()
+        bits = pad(bits, {axis: (0, count - length)})
+    elif count < length:
+        bits = bits[along(axis, slice(count))].copy()
+    return fortran_if(bits, x)

@@ -13,7 +13,7 @@ from xp_cuda._core.primitives import backend_of, gather
 from xp_cuda._routines.creation import empty_like
 from xp_cuda._routines.elementwise import clip, isnan
 from xp_cuda._routines.indexing import take
-from xp_cuda._routines.manipulation import concatenate, moveaxis, reshape
+from xp_cuda._routines.manipulation import concatenate, moveaxis, plain_number, reshape
 from xp_cuda._routines.searching import searchsorted, where
 from xp_cuda._routines.sorting import argsort
 from xp_cuda._routines.utility import diff, ndim
@@ -40,7 +40,7 @@ def interp(
 ) -> ndarray:
     """Interpolate linearly between the values `fp` at the rising positions `xp`."""
     x, xp, fp = as_arrays(x, xp, fp)
-    x, knots = (z.astype(FLOAT64, casting="safe", copy=False) for z in (x, xp))
+    x, knots = (z.astype(FLOAT64, "C", "safe", copy=False) for z in (x, xp))
     values = contiguous(fp, COMPLEX128 if fp.dtype.kind == "c" else FLOAT64)
     if knots.ndim != 1 or knots.shape != values.shape:
         raise ValueError("xp and fp must be vectors of the same length")
@@ -70,7 +70,8 @@ def interp(
 def _steps(spacing: Any, f: ndarray) -> Any:
     """Return one step along the first axis of `f`, or uneven ones that broadcast to it."""
     if not ndim(spacing):
-        return spacing
+        may_wrap = hasattr(spacing, "dtype") and spacing.dtype.kind in "biu"
+        return spacing * 1.0 if may_wrap else spacing
     positions = as_array(spacing, backend_of(f))
     if positions.shape != f.shape[:1]:
         raise ValueError("distances must be scalars, or vectors as long as their axes")
@@ -157,6 +158,7 @@ def unwrap(
     x = as_array(p)
     jumps = moveaxis(diff(x, axis=axis), axis, -1)
     dtype = np.result_type(jumps.dtype, getattr(period, "dtype", period))
+    period = plain_number(period)
     half = period // 2 if dtype.kind in "iu" else period / 2
     wrapped = (jumps + half) % period - half
     if 2 * half == period:

@@ -1,6 +1,7 @@
 """Index arrays, and conversions between flat positions and coordinates."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,7 @@ from xp_cuda._core.layout import Shape, as_shape, axis_order, order_letter, pack
 from xp_cuda._core.primitives import apply, backend_of, copy_into, iota, new_array
 from xp_cuda._routines.creation import arange, device_like, ones, tri
 from xp_cuda._routines.indexing import check_mode, positions_in
-from xp_cuda._routines.manipulation import reshape
+from xp_cuda._routines.manipulation import plain_number, reshape
 from xp_cuda._routines.searching import nonzero
 
 
@@ -115,7 +116,7 @@ def ravel_multi_index(
 
 def diag_indices(n: int, ndim: int = 2) -> tuple[ndarray, ...]:
     """Return the indices of the main diagonal of an array whose axes all have length `n`."""
-    return (arange(n),) * ndim
+    return (arange(plain_number(n)),) * operator.index(ndim)
 
 
 def check_hypercube(shape: Shape) -> None:
@@ -136,7 +137,7 @@ def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[ndarray, ...
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[ndarray, ...]:
     """Return the indices on and above the `k`th diagonal of an (n, m) matrix."""
-    return nonzero(~tri(n, m, k - 1, BOOL))
+    return nonzero(~tri(n, m, plain_number(k) - 1, BOOL))
 
 
 def _lower_mask(arr: Any, k: int) -> ndarray:
@@ -152,7 +153,7 @@ def tril_indices_from(arr: Any, k: int = 0) -> tuple[ndarray, ...]:
 
 def triu_indices_from(arr: Any, k: int = 0) -> tuple[ndarray, ...]:
     """Return the indices on and above the `k`th diagonal of a matrix."""
-    return nonzero(~_lower_mask(arr, k - 1))
+    return nonzero(~_lower_mask(arr, plain_number(k) - 1))
 
 
 def mask_indices(n: int, mask_func: Callable[..., Any], k: Any = 0) -> tuple[ndarray, ...]:

@@ -11,11 +11,11 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.device import Device
 from xp_cuda._core.dtypes import FLOAT64, DType, as_dtype, complex_dtype, real_dtype
-from xp_cuda._core.layout import Shape, packed
+from xp_cuda._core.layout import Shape, axis_order, packed
 from xp_cuda._core.primitives import backend_of, constant, new_array, run
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._routines.creation import arange
-from xp_cuda._routines.manipulation import moveaxis, roll
+from xp_cuda._routines.manipulation import moveaxis, ordered_like, roll
 from xp_cuda._routines.searching import where
 
 _MAX_RANK = 3  # axes to one call of the backend
@@ -56,6 +56,8 @@ class _Request:
             result = result * (1 / math.sqrt(size))
         elif (self._norm == "backward") == inverse:
             result = result * (1 / size)
+        if out is None:
+            return ordered_like(result, self.x._view[2])
         return deliver(result, out, "same_kind")
 
 
@@ -78,10 +80,10 @@ def _run(
     x: ndarray, axes: Sequence[int], read_as: DType, dtype: DType, last: int, inverse: bool
 ) -> ndarray:
     """Transform some distinct axes in one call. `last` is the result's length along the last."""
-    ndim = x.ndim
-    ends = range(ndim - len(axes), ndim)
-    in_place = tuple(axes) == tuple(ends)
-    source = contiguous(x if in_place else moveaxis(x, axes, ends), read_as)
+    every_axis = range(x.ndim)
+    order = [*(k for k in axis_order("K", x.ndim, x._view[2]) if k not in axes), *axes]
+    in_place = order == list(every_axis)
+    source = contiguous(x if in_place else moveaxis(x, order, every_axis), read_as)
     storage, offset, _ = source._view
     if read_as.kind == "f" and (offset % dtype.itemsize or storage.exposed):
         source = source.copy()  # cuFFT wants real input aligned like complex
@@ -89,7 +91,7 @@ def _run(
     result = new_array(backend_of(x), packed(shape, dtype))
     if result.size:
         run("fft", source, result, rank=len(axes), inverse=inverse)
-    return result if in_place else moveaxis(result, ends, axes)
+    return result if in_place else moveaxis(result, every_axis, order)
 
 
 def _complex(
@@ -101,7 +103,8 @@ def _complex(
             x = _complex(x, [axis], [n], dtype, inverse)
         return x
     x = _resized(x, axes, lengths)
-    remaining = sorted(axis for axis in axes if x.shape[axis] > 1)
+    slowest_first = axis_order("K", x.ndim, x._view[2])
+    remaining = [axis for axis in slowest_first if axis in axes and x.shape[axis] > 1]
     while remaining:
         remaining, group = remaining[:-_MAX_RANK], remaining[-_MAX_RANK:]
         x = _run(x, group, dtype, dtype, x.shape[group[-1]], inverse)

@@ -1,6 +1,8 @@
 """Calling NumPy's functions for input, output and checking, with explicit transfers."""
 
+import copy
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -15,9 +17,15 @@ def downloaded(value: Any) -> Any:
     if isinstance(value, ndarray):
         return value.get()[()] if isscalar(value) else value.get()
     if isinstance(value, dict):
-        return {key: downloaded(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(downloaded, value))
+        value = copy.copy(value)
+        for key, item in list(value.items()):
+            if (host := downloaded(item)) is not item:
+                value[key] = host
+    elif isinstance(value, list | tuple):
+        items = list(map(downloaded, value))
+        if any(map(operator.is_not, items, value)):
+            plain = list if isinstance(value, list) else tuple
+            return getattr(value, "_make", plain)(items)
     return value
 
 

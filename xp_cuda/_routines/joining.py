@@ -1,6 +1,7 @@
 """Stacking arrays, and splitting them."""
 
 import itertools
+import operator
 from typing import Any
 
 from xp_cuda._core.array import ndarray
@@ -82,6 +83,7 @@ def block(arrays: Any) -> ndarray:
 
 def _split(ary: Any, cuts: Any, axis: int, evenly: bool) -> list[ndarray]:
     x = as_array(ary)
+    axis = operator.index(axis)
     length = x.shape[axis]
     cuts = cuts.tolist() if hasattr(cuts, "tolist") else cuts  # they become shapes
     if hasattr(cuts, "__len__"):

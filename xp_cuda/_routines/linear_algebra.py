@@ -45,7 +45,14 @@ from xp_cuda._core.ufunc import (
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
-from xp_cuda._routines.manipulation import broadcast_to, moveaxis, reshape, swapaxes, transpose
+from xp_cuda._routines.manipulation import (
+    broadcast_to,
+    moveaxis,
+    plain_number,
+    reshape,
+    swapaxes,
+    transpose,
+)
 from xp_cuda._routines.statistical import sum
 
 # Up to here a matrix-vector product is bound by its launch, and ours costs less than cuBLAS's.
@@ -266,7 +273,8 @@ vecmat = _Contraction(np.vecmat, _vector_by_matrix, (1, 2))
 def tensordot(a: Any, b: Any, axes: Any = 2) -> ndarray:
     """Contract the last `axes` axes of `a` with the first of `b`, or two given lists of axes."""
     a, b = as_arrays(a, b)
-    axes_a, axes_b = (range(-axes, 0), range(axes)) if isinstance(axes, int | np.integer) else axes
+    axes = plain_number(axes)
+    axes_a, axes_b = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
     summed_a, summed_b = normalize_axis_tuple(axes_a, a.ndim), normalize_axis_tuple(axes_b, b.ndim)
     lengths = [a.shape[k] for k in summed_a]
     if lengths != [b.shape[k] for k in summed_b]:

@@ -41,12 +41,33 @@ def refuse_subclass(value: Any, subok: bool) -> None:
 
 def with_ndim(x: ndarray, ndim: int) -> ndarray:
     """Return `x` with leading axes of length one, if it has fewer than `ndim` axes."""
-    return x[(None,) * (ndim - x.ndim)] if x.ndim < ndim else x
+    return x[(None,) * (operator.index(ndim) - x.ndim)] if x.ndim < ndim else x
 
 
 def axis_or_flat(x: ndarray, axis: int | None) -> tuple[ndarray, int]:
     """Return an array and its non-negative axis. `axis=None` flattens it."""
     return (reshape(x, -1), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
+
+
+def ordered_like(result: ndarray, model: Layout) -> ndarray:
+    """Return a new result with its axes in the memory order of `model`, copying only if it must."""
+    if result.ndim < 2 or (model.c_contiguous and result._view[2].c_contiguous):
+        return result
+    shape, own = result.shape, result._view[2]
+    wanted = packed(shape, own.dtype, layouts.axis_order("K", len(shape), model))
+    fits = layouts.broadcast_strides(own, shape) == layouts.broadcast_strides(wanted, shape)
+    return result if fits else copied(result, wanted)
+
+
+def fortran_if(result: ndarray, model: ndarray) -> ndarray:
+    """Return a new result in Fortran order if `model` has only that order, and else in C order."""
+    return result.astype(result.dtype, "F" if model.flags.fnc else "C", copy=False)
+
+
+def plain_number(value: Any) -> Any:
+    """Return a NumPy or 0-d integer as a Python one, with which arithmetic cannot wrap."""
+    is_integer = getattr(value, "shape", None) == () and value.dtype.kind in "iu"
+    return operator.index(value) if is_integer else value
 
 
 def _with_axes(x: ndarray, axes: Sequence[int]) -> ndarray:
@@ -143,7 +164,11 @@ def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
 def ravel(a: Any, order: str = "C") -> ndarray:
     """Return the elements as a contiguous 1-D array, a view where possible."""
     x = as_array(a)
-    axes = layouts.axis_order(order_letter(order, "C"), x.ndim, x._view[2])
+    order, layout = order_letter(order, "C"), x._view[2]
+    if order == "K" and not layout.dense:  # a broadcast axis has no place in memory to go by
+        axes = layouts.common_axis_order(x.shape, [layout])
+    else:
+        axes = layouts.axis_order(order, x.ndim, layout)
     flat = x if x.ndim == 1 else _with_axes(x, axes)
     return reshape(contiguous(flat), x.size)
 
@@ -190,6 +215,7 @@ def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> ndarray:
     if len(axes) != 2:
         raise ValueError("len(axes) must be 2.")
     first, second = normalize_axis_tuple(axes, x.ndim, "axes")
+    k = plain_number(k)
     turned = flip(x, [(), (second,), (first, second), (first,)][k % 4])
     return swapaxes(turned, first, second) if k % 2 else turned
 
@@ -317,6 +343,8 @@ def tile(A: Any, reps: Any) -> ndarray:
     """Repeat a whole array along each axis."""
     x, reps = as_array(A), as_shape(reps)
     x = with_ndim(x, len(reps))
+    if set(reps) <= {1}:
+        return x.copy("K")
     reps = (1,) * (x.ndim - len(reps)) + reps
     axes = [
         pair

@@ -26,7 +26,7 @@ def diag(v: Any, k: int = 0) -> ndarray:
 
 def diagflat(v: Any, k: int = 0) -> ndarray:
     """Return a matrix with the flattened input on its `k`th diagonal."""
-    x = reshape(v, -1)
+    x, k = reshape(v, -1), operator.index(k)
     matrix = zeros((x.size + abs(k),) * 2, x.dtype, like=x)
     copy_into(with_role(diagonal(matrix, k), Role.WRITABLE), x)
     return matrix

@@ -1,14 +1,20 @@
-"""Whether two arrays share memory."""
+"""Whether two arrays share memory, and writing to one whose own elements do."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray
+from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.backend import Op
 from xp_cuda._core.convert import as_array
+from xp_cuda._core.deferring import deferred
+from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.layout import NOMINAL_ADDRESS, footprint
+from xp_cuda._core.layout import NOMINAL_ADDRESS, footprint, packed
+from xp_cuda._core.primitives import iota
+from xp_cuda._core.storage import Argument, View
+from xp_cuda._routines.manipulation import broadcast_to
 
 
 def _footprint(value: Any) -> tuple[object, Any]:
@@ -35,3 +41,18 @@ def shares_memory(a: Any, b: Any, /, max_work: int | None = -1) -> bool:
 def may_share_memory(a: Any, b: Any, /, max_work: int | None = 0) -> bool:
     """Tell whether two arrays might have a byte in common: by default, if their ranges meet."""
     return _overlap(np.may_share_memory, a, b, max_work)
+
+
+def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
+    """`store`, to a view that reaches some element twice. The last value in C order stays."""
+    storage, offset, layout = destination
+    backend, dtype, unit = storage.backend, layout.dtype, layout.dtype.itemsize
+    span = packed(((layout.high - layout.low) // unit,), dtype)
+    steps = tuple([stride // unit for stride in layout.strides])
+    places = iota(backend, layout.shape, steps, -layout.low // unit).copy()
+    values = deferred(backend, op, args, packed(layout.shape, op.output))
+    if op.name == "where" and args[2] == destination:
+        # A masked write: the old values that it passes over must not undo the new ones.
+        mask = broadcast_to(wrap(args[0]), layout.shape).astype(BOOL)
+        places, values = places[mask], values[mask]
+    wrap((storage, offset + layout.low, span))[places] = values

@@ -15,9 +15,16 @@ from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, packed, packed_strides
 from xp_cuda._core.pending import materialize_one
 from xp_cuda._core.primitives import apply, backend_of, constant, restrided
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._routines import reducing
 from xp_cuda._routines.averages import aligned_weights
 from xp_cuda._routines.elementwise import ceil, floor, isfinite, isnan, maximum, minimum, rint
-from xp_cuda._routines.manipulation import broadcast_to, concatenate, reshape, transpose
+from xp_cuda._routines.manipulation import (
+    broadcast_to,
+    concatenate,
+    ordered_like,
+    reshape,
+    transpose,
+)
 from xp_cuda._routines.searching import count_nonzero, where
 from xp_cuda._routines.selection import order_statistics
 from xp_cuda._routines.sorting import argsort, pick, sort
@@ -70,6 +77,7 @@ class _Samples:
         self.x = x = as_array(a)
         axes = None if axis is None else normalize_axis_tuple(axis, x.ndim)
         self._order, self._matrix, self.shape = _arrangement(x.shape, axes, bool(keepdims))
+        self._reduction = axes, bool(keepdims)
         self.rows = self.as_rows(x)
         self.skips_nan = skip_nan and x.dtype.kind in "fc"
         self.spreads_nan = not skip_nan and x.dtype.kind in "fc"
@@ -77,6 +85,14 @@ class _Samples:
     def as_rows(self, x: ndarray) -> ndarray:
         lines = x if x.ndim == 1 else transpose(x, self._order)
         return contiguous(reshape(lines, self._matrix))
+
+    def in_order(self, result: ndarray) -> ndarray:
+        """Give a result the memory order that a sum would have."""
+        x = self.x
+        if result.ndim < 2:
+            return result
+        fold = reducing.plan("add", x._view[2], *self._reduction, x.dtype, x.dtype)
+        return ordered_like(result, fold.returned)
 
     def count(self) -> Any:
         """Return the number of values that count in each row. One stands in for none."""
@@ -127,18 +143,20 @@ def _halfway(low: ndarray, high: ndarray) -> ndarray:
 def _middle_of_numbers(samples: _Samples) -> ndarray:
     n = samples.count()
     pair = samples.ranked(concatenate([(n - 1) // 2, n // 2], 1))
-    if pair.dtype != FLOAT64:
-        return pair.mean(1)
-    # A lone middle value comes twice, and its double may overflow.
-    return where(pair[:, 0] == pair[:, 1], pair[:, 0], pair.mean(1))
+    low, high = pair[:, 0], pair[:, 1]
+    # The sum may overflow, even that of a lone middle value with itself.
+    middle = _halfway(low, high).astype(pair.dtype, copy=False)
+    return where(isfinite(middle), middle, low / 2 + high / 2) + 0
 
 
 def _median(samples: _Samples, out: _Out) -> ndarray:
     if not samples.rows.size:
         return _finished(samples.rows.mean(1), samples.shape, out)
     if samples.skips_nan:
-        return _finished(_middle_of_numbers(samples), samples.shape, out)
-    return deliver(_middle_of_all(samples), out)
+        result = _finished(_middle_of_numbers(samples), samples.shape, None)
+    else:
+        result = _middle_of_all(samples)
+    return deliver(samples.in_order(result), out)
 
 
 def median(

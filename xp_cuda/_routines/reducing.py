@@ -1,6 +1,7 @@
 """What all reductions share: axes, keepdims, empty input, `where=` and `initial=`."""
 
 import math
+import operator
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +17,7 @@ from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
     Shape,
+    as_integers,
     broadcasts_to,
     common_axis_order,
     result_layout,
@@ -35,8 +37,16 @@ REORDERABLE = frozenset({*_IDENTITIES, "fmax", "fmin", "maximum", "minimum"})
 """The ufuncs whose terms may be folded in any order, as the backends' reductions and scans do."""
 
 
-@lru_cache(PLAN_CACHE_SIZE, typed=True)
 def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType) -> Fold:
+    if axis is not None and type(axis) is not int:  # a 0-d array cannot be a key
+        axis = as_integers(axis) if isinstance(axis, tuple | range) else operator.index(axis)
+    return _plan(name, layout, axis, keepdims, dtype, output)
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def _plan(
+    name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType
+) -> Fold:
     shape = layout.shape
     every_axis = tuple(range(len(shape)))
     if axis is None or (not shape and axis in (0, -1) and name not in ("mean", "variance")):

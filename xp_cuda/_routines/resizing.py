@@ -15,7 +15,7 @@ from xp_cuda._core.primitives import backend_of
 from xp_cuda._routines.choosing import compress
 from xp_cuda._routines.creation import arange, array, empty, ones, zeros_like
 from xp_cuda._routines.indexing import cycled
-from xp_cuda._routines.manipulation import along, axis_or_flat, concatenate, moveaxis
+from xp_cuda._routines.manipulation import along, axis_or_flat, concatenate, fortran_if, moveaxis
 from xp_cuda._routines.searching import flatnonzero, where
 
 
@@ -35,11 +35,16 @@ def _index_array(obj: Any, x: ndarray) -> ndarray:
 
 def _spliced(x: ndarray, axis: int, start: int, stop: int, *middle: ndarray) -> ndarray:
     before, after = x[along(axis, slice(start))], x[along(axis, slice(stop, None))]
-    return concatenate([before, *middle, after], axis)
+    return fortran_if(concatenate([before, *middle, after], axis), x)
 
 
 def _lengthened(x: ndarray, axis: int, length: int) -> ndarray:
-    return empty((*x.shape[:axis], length, *x.shape[axis + 1 :]), x.dtype, like=x)
+    return empty(
+        (*x.shape[:axis], length, *x.shape[axis + 1 :]),
+        x.dtype,
+        "F" if x.flags.fnc else "C",
+        like=x,
+    )
 
 
 def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
@@ -56,7 +61,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
             raise ValueError(f"a mask of what to delete must have shape ({length},)")
     keep = ones(length, BOOL, like=x)
     keep[obj] = False
-    return compress(keep, x, axis)
+    return fortran_if(compress(keep, x, axis), x)
 
 
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:

@@ -30,7 +30,7 @@ def _position_of(
     fold = reducing.plan(name, x._view[2], axis, bool(keepdims), x.dtype, INT64)
     if not fold.terms:
         raise ValueError(f"attempt to get {name} of an empty sequence")
-    return deliver(reducing.run(fold, x, 0), out, "same_kind")
+    return deliver(contiguous(reducing.run(fold, x, 0)), out, "same_kind")
 
 
 def argmax(
@@ -91,7 +91,8 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ndar
         table = table.take(sorter)
     dtype = np.promote_types(table.dtype, values.dtype)
     table = with_role(contiguous(table, dtype), Role.TABLE)
-    return apply(f"search_{side}", (dtype, INT64, dtype), INT64, table, table.size, values)
+    places = apply(f"search_{side}", (dtype, INT64, dtype), INT64, table, table.size, values)
+    return contiguous(places)
 
 
 @overload

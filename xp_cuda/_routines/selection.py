@@ -11,7 +11,7 @@ from xp_cuda._core.convert import as_array, contiguous, copied
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import backend_of, iota, new_array, run, scatter_into
-from xp_cuda._routines.manipulation import moveaxis, reshape
+from xp_cuda._routines.manipulation import moveaxis, ordered_like, reshape
 from xp_cuda._routines.searching import where
 from xp_cuda._routines.sorting import argsort, pick, sort
 
@@ -96,7 +96,8 @@ def _partitioned(
         offsets = (columns + iota(backend, rows.shape, (length, 0))) * result.itemsize
         values = iota(backend, rows.shape, (0, 1)) if indices else rows
         scatter_into(result, "store", offsets, values, True)
-    return contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
+    result = moveaxis(reshape(result, lines.shape), -1, axis)
+    return contiguous(result) if indices else ordered_like(result, x._view[2])
 
 
 def partition(

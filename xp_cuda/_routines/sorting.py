@@ -9,7 +9,9 @@ from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import COMPLEX128, INT64
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import backend_of, gather, iota, new_array, run
-from xp_cuda._routines.manipulation import moveaxis, reshape
+from xp_cuda._routines.manipulation import moveaxis, ordered_like, reshape
+
+_INITIALS = ("q", "m", "h", "s", b"q", b"m", b"h", b"s")  # of a kind, NumPy reads no more
 
 
 def _check_options(kind: str | None, order: None, stable: bool | None) -> None:
@@ -17,7 +19,11 @@ def _check_options(kind: str | None, order: None, stable: bool | None) -> None:
         raise ValueError("Cannot specify order when the array has no fields.")
     if kind is not None and stable is not None:
         raise ValueError("`kind` and `stable` parameters can't be provided at the same time.")
-    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+    if kind is None:
+        return
+    if not isinstance(kind, str | bytes):
+        raise TypeError(f"sort kind must be str, not {type(kind).__name__}")
+    if kind[:1].lower() not in _INITIALS:
         raise ValueError(f"sort kind must be one of 'quick', 'heap', or 'stable' (got {kind!r})")
 
 
@@ -26,8 +32,7 @@ def _sorted(x: ndarray, axis: int | None, descending: bool, indices: bool) -> nd
         x, axis = reshape(x, -1), 0
     axis = normalize_axis_index(axis, x.ndim)
     if axis != x.ndim - 1:
-        lines = _sorted(moveaxis(x, axis, -1), -1, descending, indices)
-        return contiguous(moveaxis(lines, -1, axis))
+        return moveaxis(_sorted(moveaxis(x, axis, -1), -1, descending, indices), -1, axis)
     result = new_array(backend_of(x), packed(x.shape, INT64 if indices else x.dtype))
     if x.size:
         run("sort", contiguous(x), result, descending=bool(descending), indices=indices)
@@ -45,7 +50,8 @@ def sort(
 ) -> ndarray:
     """Return a copy sorted along an axis, or flattened if `axis` is None."""
     _check_options(kind, order, stable)
-    return _sorted(as_array(a), axis, descending, indices=False)
+    x = as_array(a)
+    return ordered_like(_sorted(x, axis, descending, indices=False), x._view[2])
 
 
 def argsort(
@@ -60,7 +66,7 @@ def argsort(
     """Return the indices that sort an array along an axis."""
     _check_options(kind, order, stable)
     x = as_array(a)
-    return _sorted(x if x.ndim else x[None], axis, descending, indices=True)
+    return contiguous(_sorted(x if x.ndim else x[None], axis, descending, indices=True))
 
 
 def pick(rows: ndarray, columns: ndarray) -> ndarray:

@@ -25,7 +25,7 @@ from xp_cuda._core.primitives import backend_of, new_array, scan_into
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum, sqrt, square
-from xp_cuda._routines.manipulation import along, broadcast_to, reshape
+from xp_cuda._routines.manipulation import along, broadcast_to, plain_number, reshape
 
 _Out = ndarray | None
 _SUM_DTYPES = {"b": INT64, "i": INT64, "u": UINT64}
@@ -149,7 +149,7 @@ def var(
     x = as_array(a)
     if correction is not None and ddof:
         raise ValueError("ddof and correction can't be provided simultaneously.")
-    ddof = ddof if correction is None else correction
+    ddof = plain_number(ddof if correction is None else correction)
     output = real_dtype(_mean_dtype(x, None)) if dtype is None else as_dtype(dtype)
     if where is not True or mean is not None:
         result = _variance_about(x, mean, axis, ddof, keepdims, where)

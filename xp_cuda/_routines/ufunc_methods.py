@@ -17,7 +17,7 @@ from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.writing import check_writable
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum
-from xp_cuda._routines.manipulation import along, broadcast_to, concatenate, moveaxis
+from xp_cuda._routines.manipulation import along, broadcast_to, concatenate, moveaxis, ordered_like
 from xp_cuda._routines.searching import flatnonzero
 from xp_cuda._routines.segments import fold_in_blocks, fold_in_order, running_fold
 from xp_cuda._routines.sorting import argsort
@@ -92,7 +92,8 @@ def reduce(
     else:
         mask = None if where is True else lines(broadcast_to(reducing.mask_for(where, x), x.shape))
         result = _fold_from(initial, step, values, mask)
-    return deliver(result.reshape(fold.returned.shape) if keepdims else result, out)
+    result = result.reshape(fold.returned.shape) if keepdims else result
+    return deliver(ordered_like(result, fold.returned), out)
 
 
 def _fold_from(initial: Any, step: Op, values: ndarray, mask: ndarray | None) -> ndarray:
@@ -111,7 +112,8 @@ def accumulate(function: np.ufunc, array: Any, axis: Any, dtype: Any, out: Any) 
     axis = _only_axis("accumulate", x, axis)
     if step.name not in reducing.REORDERABLE:
         warn_if_imaginary_part_is_lost(x.dtype, step.output)
-        return deliver(moveaxis(running_fold(step, moveaxis(x, axis, 0)), 0, axis), out)
+        result = moveaxis(running_fold(step, moveaxis(x, axis, 0)), 0, axis)
+        return deliver(ordered_like(result, x._view[2]), out)
     result = scan(step.name, x, axis, step.output, None)
     if step.name in ("gcd", "hypot"):
         # The first element is only copied, so it keeps its sign.
@@ -145,7 +147,7 @@ def reduceat(
     if output == FLOAT16 and step.name in ("add", "multiply"):
         values, step = values.astype(FLOAT32), op_of(step.name, (FLOAT32, FLOAT32), FLOAT32)
     column = (slice(None), *[None] * (x.ndim - 1))
-    fold = fold_in_blocks if step.name in reducing.REORDERABLE else fold_in_order
+    fold = fold_in_blocks if _may_regroup(step, step.output) else fold_in_order
     result = fold(step, values, starts[column] + 1, stops[column], values.take(starts, 0))
     return deliver(contiguous(moveaxis(result, 0, axis), output), out)
 
@@ -164,6 +166,8 @@ def _may_regroup(step: Op, total: DType) -> bool:
     """Tell whether the step is still associative when each result is cast to `total`."""
     if step.name not in reducing.REORDERABLE or step.inputs[1] != step.output:
         return False
+    if step.name == "multiply" and total.kind in "fc":
+        return False  # a block's product may overflow where the running one does not
     kinds = {total.kind, step.output.kind}
     return total == step.output or (step.name == "add" and (len(kinds) == 1 or kinds == {"i", "u"}))
 

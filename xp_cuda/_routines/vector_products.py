@@ -44,7 +44,7 @@ def cross(
             f"Both inputs must be (arrays of) 3-dimensional vectors, not {len(x)} and {len(y)}"
         )
     parts = [x[i] * y[j] - x[j] * y[i] for i, j in ((1, 2), (2, 0), (0, 1))]
-    return stack(parts, axisc if parts[0].ndim else 0)
+    return moveaxis(contiguous(stack(parts, -1)), -1, axisc if parts[0].ndim else 0)
 
 
 def _check_signals(a: ndarray, v: ndarray) -> None:
@@ -68,7 +68,7 @@ def _sliding_products(signal: ndarray, taps: ndarray, mode: Any) -> ndarray:
         # The padding must count for nothing even against an infinite tap.
         inside = zeros(padded.size, bool, device=signal.device)
         inside[before : before + n] = True
-        taps = where(restrided(inside, (count, m), (1, 1)), taps, 0)
+        taps = where(restrided(inside, (count, m), (1, 1)), taps, dtype.type(0))
     return vecdot(taps.conj(), windows)
 
 

@@ -9,6 +9,7 @@ from xp_cuda._routines.elementwise import cos
 
 def _positions(length: float) -> ndarray:
     """Return evenly spaced points from -1 to 1. A single one is at the centre."""
+    length = float(length)
     return arange(1 - length, length, 2, float) / (length - 1 or 1)
 
 

@@ -9,7 +9,7 @@ from numpy.linalg import LinAlgError
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, copied
 from xp_cuda._core.dtypes import DType, accumulator_dtype, real_dtype
-from xp_cuda._core.layout import Shape, broadcast_shapes, packed, result_layout
+from xp_cuda._core.layout import Shape, broadcast_shapes, compacted, result_layout
 from xp_cuda._core.primitives import backend_of, constant, factorize, new_array, run
 from xp_cuda._routines.creation import empty, eye
 from xp_cuda._routines.elementwise import isfinite, isnan
@@ -117,12 +117,12 @@ def matrix_power(a: Any, n: int) -> ndarray:
     """Raise each matrix to an integer power, by repeated squaring."""
     x, n = square_matrices(a), operator.index(n)
     if n == 0:
-        return copied(_identity_like(x), packed(x.shape, x.dtype))
+        return copied(_identity_like(x), compacted(x._view[2]))
     result = base = inv(x) if n < 0 else x
     for bit in f"{abs(n):b}"[1:]:
         result = result @ result
         result = result @ base if bit == "1" else result
-    return result.copy() if result is x else result
+    return result.copy("K") if result is x else result
 
 
 def _cutoff(x: ndarray, s: ndarray, rtol: Any) -> ndarray:
