@@ -170,3 +170,16 @@ def test_complex_functions_at_extreme_sizes(name):
         expected = getattr(np, name)(z)
     finite = np.isfinite(expected)
     assert_same(getattr(xp, name)(z[finite]), expected[finite], 8)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [*sorted(INEXACT - {*POWERS, "cbrt", "hypot", "arctan2", "logaddexp", "logaddexp2"}), "sqrt"],
+)
+def test_complex_special_values_beside_extreme_sizes(name):
+    sizes = [5e-324, 1e-200, 1430.0, 1e154, 1.7e308]
+    pairs = [
+        (s * a, t * b) for a in (np.inf, np.nan) for b in sizes for s in (1, -1) for t in (1, -1)
+    ]
+    z = np.array([complex(*pair[::step]) for pair in pairs for step in (1, -1)])
+    compare(name, [z], getattr(xp, name)(z).get(), numpy_result(name, [z]))

@@ -23,7 +23,7 @@ from xp_cuda._core.user_op import UserOp
 
 WARP = 32
 MAX_SPLIT_TILES = 4096
-STATE_BYTES = 32  # the most that a reducer's State takes
+STATE_BYTES = 40  # the most that a reducer's State takes
 
 _BLOCKS_PER_MULTIPROCESSOR = 4
 _MAX_UNROLLED_STEPS = 512  # keeps compiles of long expressions quick
@@ -201,7 +201,9 @@ class Planner:
         span = blocks_for(turns, wanted) * group * unroll
         splits = blocks_for(geometry.folded, span)
         constants = geometry.pack(group.bit_length() - 1, splits, span)
-        grid = (blocks_for(geometry.kept * splits * group), 1)
+        # The segments' totals are scanned with a thread for each lane.
+        threads = max(splits, geometry.form.width) if splits > 1 else group
+        grid = (blocks_for(geometry.kept * threads), 1)
         totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
         return self._plan("scan", geometry, unroll, consumer, constants, grid, totals)
 

@@ -2,31 +2,18 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, WARP, Plan, Planner
-from xp_cuda._backends.cuda.runtime import BLOCK, Runtime
-from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region, Step, address_of
-from xp_cuda._core.dtypes import DType, accumulator_dtype
-from xp_cuda._core.layout import packed
+from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, WARP, Plan, Planner
+from xp_cuda._backends.cuda.runtime import BLOCK, Runtime, blocks_for
+from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region, address_of
+from xp_cuda._core.dtypes import DType
 
 _BOARD_BYTES = 128  # of long_scan.cuh's Board
+_SLOT_BYTES = 2 * STATE_BYTES  # the most that its Slot takes
+_BAND = 256  # the same in scan.cuh
 _COUNTS_BYTES = 8 * (1 + MAX_SPLIT_TILES * (1 + BLOCK // WARP))  # of compact.cuh's Counts
-
-
-class _Stored:
-    """The Expression that just reads a region."""
-
-    def __init__(self, region: Region) -> None:
-        self.shape = region[2].shape
-        self.steps: list[Step] = [region[2]]
-        self.inputs = [region]
-        self.scalars: list[np.generic] = []
-        self.stores: list[int] = []
-        self.outputs: list[Region] = []
-        self.results: tuple[int, ...] = (0,)
 
 
 class Scans:
@@ -44,30 +31,25 @@ class Scans:
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         target = address_of(out)
         plan, addresses = self._planned(expression, Planner.scan, reduction, out[2], target & 15)
-        if plan.totals[0] == 1:
-            plan.launch([*addresses, target, 0, 0, 1.0], expression.scalars)
-            return
-        if plan.skeleton == "long_scan":
-            shared = self._blank_board(plan, reduction.dtype)
-        else:
-            layout = packed(plan.totals, accumulator_dtype(reduction.dtype))
-            totals = self._runtime.allocate(layout.nbytes)
-            plan.launch([*addresses, 0, totals.ptr, 0, 1.0], expression.scalars)
-            shared = self._scanned((totals, 0, layout), reduction.name)
-        plan.launch([*addresses, target, shared.ptr, 0, 1.0], expression.scalars)
+        shared = None
+        if plan.totals[0] > 1:
+            long = plan.skeleton == "long_scan"
+            shared = self._blank_board(plan) if long else self._offsets(plan, addresses, expression)
+        plan.launch([*addresses, target, shared.ptr if shared else 0, 0, 1.0], expression.scalars)
 
-    def _scanned(self, region: Region, name: str) -> Memory:
-        """Return the running totals of a packed array along its first axis."""
-        layout = region[2]
-        running = self._runtime.allocate(layout.nbytes)
-        self.scan(_Stored(region), Reduction(name, layout.dtype, (0,)), (running, 0, layout))
-        return running
+    def _offsets(self, plan: Plan, addresses: list[int], expression: Expression) -> Memory:
+        """Return what precedes each segment of some columns, by scan.cuh's first launches."""
+        segments, columns = plan.totals
+        bands = blocks_for(segments, _BAND)
+        offsets = self._runtime.allocate((segments + bands) * columns * STATE_BYTES)
+        for stage in range(2 + (bands > 1)):
+            plan.launch([*addresses, 0, offsets.ptr, stage, 1.0], expression.scalars)
+        return offsets
 
-    def _blank_board(self, plan: Plan, dtype: DType) -> Memory:
+    def _blank_board(self, plan: Plan) -> Memory:
         """Return zeros for tiles to publish their totals in. A graph records the clearing too."""
         runtime, (tiles, rows) = self._runtime, plan.totals
-        slot_bytes = 32 if dtype.kind == "c" else 16
-        nbytes = _BOARD_BYTES + rows * (tiles + tiles // 32 + tiles // 1024) * slot_bytes
+        nbytes = _BOARD_BYTES + rows * (tiles + tiles // 32 + tiles // 1024) * _SLOT_BYTES
         board = runtime.allocate(nbytes)
         runtime.activate()
         check(cu.cuMemsetD8Async(board.ptr, 0, nbytes, runtime.lane.handle))

@@ -20,7 +20,7 @@ def radix_settings(dtype: DType) -> str:
     infinite = np.array(np.inf, dtype).view(f"u{dtype.itemsize}") if dtype.kind == "f" else 0
     return (
         f"typedef u{8 * dtype.itemsize} Bits; constexpr Bits INFINITE = {infinite}ULL;\n"
-        f"constexpr bool SIGNED = {int(dtype.kind == 'i')};"
+        f"constexpr bool SIGNED = {dtype.kind == 'i':d}, BOOLEAN = {dtype.kind == 'b':d};"
     )
 
 

@@ -20,8 +20,12 @@ _COUNTING_RESIDENT = 4
 _TABLE_BYTES = 8 * 256 * 9  # holds the Totals, or the Plan, of any key type
 
 
+def _key_type(dtype: DType) -> str:
+    return "Truth" if dtype.kind == "b" else c_type(dtype)
+
+
 def rank_source(dtype: DType) -> str:
-    settings = f"typedef {c_type(dtype)} T; constexpr int ELEMENTS = {_RANKED_PER_BLOCK};"
+    settings = f"typedef {_key_type(dtype)} T; constexpr int ELEMENTS = {_RANKED_PER_BLOCK};"
     return "\n".join([header("types"), header("ordering"), settings, header("rank_sort")])
 
 
@@ -34,7 +38,7 @@ def _position_settings(position_size: int, items: int) -> str:
 
 
 def merge_source(dtype: DType, position_size: int, items: int) -> str:
-    settings = f"typedef {c_type(dtype)} T; {_position_settings(position_size, items)}"
+    settings = f"typedef {_key_type(dtype)} T; {_position_settings(position_size, items)}"
     return "\n".join([header("types"), header("ordering"), settings, header("sort")])
 
 

@@ -80,22 +80,22 @@ DOUBLE complex_sqrt(c128 z) {
   const f64 scale = size > 1e307 ? 0.5 : size < 1e-290 ? 0x1p54 : 1;
   x *= scale * scale;
   y *= scale * scale;
-  const f64 large = sqrt(0.5 * (fabs(x) + hypot(x, y))), small = fabs(y) / (2 * large);
+  const f64 large = sqrt(0.5 * (fabs(x) + op_hypot(x, y))), small = fabs(y) / (2 * large);
   if (x >= 0) return {large / scale, copysign(small / scale, y)};
   return {small / scale, copysign(large / scale, y)};
 }
 
-// exp(x) * (a + bi), which can be finite even where exp(x) is not.
-INLINE c128 scaled_by_exp(f64 x, f64 a, f64 b) {
-  const f64 first = exp(x > 700 ? x / 2 : x), second = x > 700 ? first : 1;
-  return {first * a * second, first * b * second};
+// share * exp(x) * (a + bi), which can be finite even where exp(x) is not.
+INLINE c128 scaled_by_exp(f64 share, f64 x, f64 a, f64 b) {
+  const f64 factor = exp(x > 700 ? x / 4 : x), first = share * factor, again = x > 700 ? factor : 1;
+  return {first * a * again * again * again, first * b * again * again * again};
 }
 
 DOUBLE complex_exp(c128 z) {
   const f64 x = z.re, y = z.im;
   if (y == 0) return {exp(x), y};
   if (isinf(x) && !isfinite(y)) return x < 0 ? c128{0, 0} : c128{x, NOT_A_NUMBER};
-  return scaled_by_exp(x, cos(y), sin(y));
+  return scaled_by_exp(1, x, cos(y), sin(y));
 }
 
 DOUBLE complex_expm1(c128 z) {
@@ -121,14 +121,21 @@ DOUBLE complex_log1p(c128 z) {
   return {0.5 * log1p(fma(y, y, x * (2 + x))), atan2(y, 1 + x)};
 }
 
-DOUBLE complex_log2(c128 z) { z = complex_log(z); return {z.re / LN2, z.im / LN2}; }
-DOUBLE complex_log10(c128 z) { z = complex_log(z); return {z.re / LN10, z.im / LN10}; }
+// The logarithm of the size is exact where it can be; complex_log takes care of the hard sizes.
+#define LOGARITHM(name, base)                                                        \
+  DOUBLE complex_##name(c128 z) {                                                    \
+    const c128 w = complex_log(z);                                                   \
+    const bool easy = fabs(w.re) > 0.5 && fabs(w.re) < 700;                          \
+    return {easy ? op_##name(op_hypot(z.re, z.im)) : w.re / base, w.im / base};      \
+  }
+LOGARITHM(log2, LN2)
+LOGARITHM(log10, LN10)
 
 DOUBLE complex_sinh(c128 z) {
   const f64 x = z.re, y = z.im;
   if (y == 0) return {sinh(x), y};
   if (!isfinite(y) && (x == 0 || isinf(x))) return {x, NOT_A_NUMBER};
-  if (fabs(x) > 700) return scaled_by_exp(fabs(x), copysign(0.5, x) * cos(y), 0.5 * sin(y));
+  if (fabs(x) > 700) return scaled_by_exp(0.5, fabs(x), copysign(1.0, x) * cos(y), sin(y));
   return {sinh(x) * cos(y), cosh(x) * sin(y)};
 }
 
@@ -137,7 +144,7 @@ DOUBLE complex_cosh(c128 z) {
   if (y == 0) return {cosh(x), isnan(x) ? y : copysign(1.0, x) * y};
   if (!isfinite(y) && x == 0) return {NOT_A_NUMBER, 0};
   if (!isfinite(y) && isinf(x)) return {INF, NOT_A_NUMBER};
-  if (fabs(x) > 700) return scaled_by_exp(fabs(x), 0.5 * cos(y), copysign(0.5, x) * sin(y));
+  if (fabs(x) > 700) return scaled_by_exp(0.5, fabs(x), cos(y), copysign(1.0, x) * sin(y));
   return {cosh(x) * cos(y), sinh(x) * sin(y)};
 }
 
@@ -184,7 +191,7 @@ DOUBLE complex_arctanh(c128 z) {
   const f64 x = fabs(z.re), y = z.im;
   if (is_huge(z)) {
     const f64 size = hypot(x / 2, y / 2), re = isinf(size) ? 0 : x / 4 / size / size;
-    return {copysign(re, z.re), isnan(y) ? y : copysign(HALF_PI, y)};
+    return {copysign(re, z.re), isnan(y) || isnan(re) ? NOT_A_NUMBER : copysign(HALF_PI, y)};
   }
   if (x == 0) return {z.re, atan(y)};
   const f64 re = x == 1 && fabs(y) < 1e-100 ? 0.5 * (LN2 - log(fabs(y)))
@@ -223,6 +230,7 @@ template <class T> __noinline__ Complex<T> complex_power(Complex<T> z, Complex<T
   if (z.re == 0 && z.im == 0) {
     return cast<Complex<T>>(w.re > 0 ? c128{0, 0} : c128{NOT_A_NUMBER, NOT_A_NUMBER});
   }
+  if (w.re == T(0.5) && w.im == 0) return op_sqrt(z);
   if (w.im != 0 || w.re != rint(w.re) || fabs(w.re) >= 100) {
     return cast<Complex<T>>(op_exp(op_multiply(cast<c128>(w), complex_log(cast<c128>(z)))));
   }

@@ -8,7 +8,7 @@
 //
 // Which values are merged, and in what order, depends only on the tile's place, so the bits do not
 // depend on timing. Tiles are handed out in order, so a block waits only for ones that have started.
-#include "warp_scan.cuh"
+#include "running.cuh"
 
 constexpr int LONGEST_RUN = 128 / (sizeof(Target) < 4 ? 4 : sizeof(Target));
 constexpr int WARPS = BLOCK / 32, LEVELS = 3, WORDS = sizeof(Words<State>) / 4;
@@ -41,8 +41,27 @@ INLINE State wait_for(const Slot& slot) {
   return total;
 }
 
-// Returns the total of a row's earlier tiles. One warp reads each level.
-INLINE State look_back(Board* board, u32 row, u32 tile, u32 tiles, State total) {
+// Returns the total of a warp's first `count` values, in order, and sets that of those before this lane.
+INLINE State total_of_lanes(State value, u32 count, State& before) {
+  State total = before = Reducer::identity();
+  _Pragma("unroll 4") for (u32 other = 0; other < count; ++other) {
+    if (other == threadIdx.x % 32) before = total;
+    total = Reducer::merge(total, from_member(value, other, 32));
+  }
+  return total;
+}
+
+// What precedes a thread's run: in its warp, in its tile, and at each of the levels.
+struct Offsets {
+  State of[2 + LEVELS];
+  INLINE State applied(State total, int first = 0) const {
+    UNROLL for (int i = first; i < 2 + LEVELS; ++i) total = Reducer::merge(of[i], total);
+    return total;
+  }
+};
+
+// One warp reads each level.
+INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, Offsets& offsets) {
   __shared__ State found[LEVELS];
   const u32 level = threadIdx.x / 32, lane = threadIdx.x % 32;
   Slot* const of_tiles = (Slot*)(board + 1) + (u64)row * (tiles + tiles / 32 + tiles / 1024);
@@ -51,32 +70,33 @@ INLINE State look_back(Board* board, u32 row, u32 tile, u32 tiles, State total) 
   if (level < LEVELS) {
     const u32 place = tile >> 5 * level, count = level < 2 ? place % 32 : place > 0;
     const Slot* const slots = level == 0 ? of_tiles : level == 1 ? of_groups : of_sections;
-    State earlier = lane < count ? wait_for(slots[place - count + lane]) : Reducer::identity();
-    earlier = running_total(earlier, lane, 32);
-    if (lane == 31) found[level] = earlier;
+    State unused, earlier = lane < count ? wait_for(slots[place - count + lane]) : Reducer::identity();
+    earlier = total_of_lanes(earlier, count, unused);
+    if (lane == 0) found[level] = earlier;
     // Before the barrier: a group's total must not wait for the groups before it.
-    if (threadIdx.x == 31 && tile % 32 == 31) publish(of_groups[tile / 32], Reducer::merge(earlier, total));
+    if (threadIdx.x == 0 && tile % 32 == 31) publish(of_groups[tile / 32], Reducer::merge(earlier, total));
   }
   __syncthreads();
-  const State before = Reducer::merge(Reducer::merge(found[2], found[1]), found[0]);
-  if (threadIdx.x == 0 && tile % 1024 == 1023) publish(of_sections[tile / 1024], Reducer::merge(before, total));
-  return before;
+  UNROLL for (int i = 0; i < LEVELS; ++i) offsets.of[2 + i] = found[i];
+  if (threadIdx.x == 0 && tile % 1024 == 1023) publish(of_sections[tile / 1024], offsets.applied(total, 2));
 }
 
-// Returns the total of the runs of the threads before this one, and sets that of the whole tile.
-INLINE State scan_runs(State own, State& total) {
+// Sets the offsets within the tile, and returns its total.
+INLINE State scan_runs(State own, Offsets& offsets) {
   __shared__ State of_warps[WARPS];
-  const u32 warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-  const State through = running_total(own, lane, 32), below = from_below(through, 1, 32);
-  if (lane == 31) of_warps[warp] = through;
+  const u32 warp = threadIdx.x / 32;
+  const State of_warp = total_of_lanes(own, 32, offsets.of[0]);
+  if (threadIdx.x % 32 == 0) of_warps[warp] = of_warp;
   __syncthreads();
-  State before = total = Reducer::identity();
+  State total = Reducer::identity();
   for (u32 other = 0; other < WARPS; ++other) {
-    if (other == warp) before = total;
+    if (other == warp) offsets.of[1] = total;
     total = Reducer::merge(total, of_warps[other]);
   }
-  return lane == 0 ? before : Reducer::merge(before, below);
+  return total;
 }
+
+INLINE State lifted(Target x) { return Reducer::lift(cast<Either<same<Target, f16>, f32, Target>>(x)); }
 
 // The gaps put the runs of a warp's threads in different banks.
 INLINE u32 padded(u32 element) { return element + element / LONGEST_RUN; }
@@ -127,16 +147,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
 
   const u32 length = g.span / BLOCK * V;  // a multiple of four
   Target* const run = elements + padded(threadIdx.x * length);
-  State own = Reducer::identity(), total;
+  State own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
-    UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, cast<State>(run[done + i]));
+    UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, lifted(run[done + i]));
   }
-  State running = scan_runs(own, total);
-  if (board) running = Reducer::merge(look_back(board, row, tile, tiles, total), running);
+  Offsets offsets;
+  UNROLL for (State& offset : offsets.of) offset = Reducer::identity();
+  const State total = scan_runs(own, offsets);
+  if (board) look_back(board, row, tile, tiles, total, offsets);
+  own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
     UNROLL for (int i = 0; i < 4; ++i) {
-      running = Reducer::merge(running, cast<State>(run[done + i]));
-      run[done + i] = cast<Target>(running);
+      own = Reducer::merge(own, lifted(run[done + i]));
+      run[done + i] = finished(offsets.applied(own));
     }
   }
   __syncthreads();

@@ -6,6 +6,8 @@ constexpr int TILE = 64, DEPTH = 16, SIDE = 16, EACH = TILE / SIDE;
 struct Matrix { const T* data; i64 batch_stride, row_stride, column_stride; };
 struct Arguments { Matrix a, b; T* out; i64 m, k, n; };
 
+INLINE T element(const T* address) { return load_one<T>((const char*)address); }
+
 extern "C" __global__ void __launch_bounds__(BLOCK) xp_matmul(const Arguments p) {
   __shared__ Wrapping<T> left[DEPTH][TILE + 1], right[DEPTH][TILE];
   const i64 across = (p.n + TILE - 1) / TILE, down = (p.m + TILE - 1) / TILE;
@@ -20,8 +22,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_matmul(const Arguments p)
     UNROLL for (int i = 0; i < EACH; ++i) {
       const i64 row = row0 + y + i * SIDE, column = column0 + x + i * SIDE;
       const bool in_a = row < p.m && k0 + x < p.k, in_b = column < p.n && k0 + y < p.k;
-      left[x][y + i * SIDE] = in_a ? a[row * p.a.row_stride + (k0 + x) * p.a.column_stride] : 0;
-      right[y][x + i * SIDE] = in_b ? b[(k0 + y) * p.b.row_stride + column * p.b.column_stride] : 0;
+      left[x][y + i * SIDE] = in_a ? element(a + row * p.a.row_stride + (k0 + x) * p.a.column_stride) : 0;
+      right[y][x + i * SIDE] = in_b ? element(b + (k0 + y) * p.b.row_stride + column * p.b.column_stride) : 0;
     }
     __syncthreads();
     UNROLL for (int d = 0; d < DEPTH; ++d) {

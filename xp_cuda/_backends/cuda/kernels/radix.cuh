@@ -1,5 +1,5 @@
 // What radix selection and radix sorting share. Given: Bits, an unsigned type as wide as an element;
-// SIGNED; and INFINITE, the bits of infinity for a floating-point type and zero otherwise.
+// SIGNED; BOOLEAN; and INFINITE, the bits of infinity for a floating-point type and zero otherwise.
 
 #define ROLLED _Pragma("unroll 1")  // for loops that are not worth the time to compile unrolled
 
@@ -9,6 +9,7 @@ constexpr Key TOP = (Key)1 << (WIDTH - 1), ONES = TOP | (TOP - 1);
 
 // Keys order as their values do, with every NaN last.
 INLINE Key key_of(Key bits) {
+  if (BOOLEAN) return bits != 0;
   if (!INFINITE) return SIGNED ? bits ^ TOP : bits;
   if ((bits & (TOP - 1)) > INFINITE) return ONES;
   return bits ^ (bits & TOP ? ONES : TOP);

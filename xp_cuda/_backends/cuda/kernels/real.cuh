@@ -1,4 +1,5 @@
 // op_NAME for each operation on booleans, integers and real floats.
+#include "precise.cuh"
 
 #define GENERIC template <class T> INLINE
 
@@ -97,34 +98,6 @@ GENERIC T op_floor_divide(T a, T b) {
   }
 }
 
-// Carries twice the precision, so that a power that can be exact is: CUDA's pow may be 2 ulp off.
-INLINE f64 whole_power(f64 x, int exponent) {
-  const int n = exponent < 0 ? -exponent : exponent;
-  f64 hi = x, lo = 0;
-  for (int bit = 30 - __clz(n); bit >= 0; --bit) {
-    f64 product = hi * hi;
-    lo = fma(2 * hi, lo, fma(hi, hi, -product));
-    hi = product;
-    if (n >> bit & 1) {
-      product = hi * x;
-      lo = fma(lo, x, fma(hi, x, -product));
-      hi = product;
-    }
-  }
-  if (exponent > 0) return hi + lo;
-  const f64 inverse = 1 / hi;
-  return fma(inverse, fma(-inverse, lo, fma(-inverse, hi, 1.0)), inverse);
-}
-
-template <class T> __noinline__ T general_power(T x, T y) {
-  if (y == T(0.5)) return isinf(x) || x == 0 ? fabs(x) : sqrt(x);
-  if (y == rint(y) && y != 0 && fabs(y) <= 512) {
-    const f64 result = whole_power(x, (int)y);
-    if (fabs(result) > 1e-280 && fabs(result) < 1e280) return (T)result;
-  }
-  return pow(x, y);
-}
-
 GENERIC T op_power(T x, T y) {
   if constexpr (is_float<T>) {
     return y == 2 ? x * x : general_power(x, y);
@@ -142,12 +115,6 @@ GENERIC T op_logaddexp(T a, T b) {
   return op_maximum(a, b) + log1p(exp(-fabs(a - b)));
 }
 
-// CUDA's hypot may be an ulp off, which beside the largest float overflows.
-GENERIC T op_hypot(T a, T b) {
-  const T large = op_maximum(fabs(a), fabs(b)), small = op_minimum(fabs(a), fabs(b));
-  return small < large * T(0x1p-28) ? large : hypot(a, b);
-}
-
 #define UNARY(name, function) GENERIC T op_##name(T x) { return function(x); }
 #define BINARY(name, function) GENERIC T op_##name(T a, T b) { return function(a, b); }
 UNARY(arccos, acos)
@@ -161,9 +128,7 @@ UNARY(cosh, cosh)
 UNARY(exp, exp)
 UNARY(expm1, expm1)
 UNARY(log, log)
-UNARY(log10, log10)
 UNARY(log1p, log1p)
-UNARY(log2, log2)
 UNARY(rint, rint)
 UNARY(sin, sin)
 UNARY(sinh, sinh)

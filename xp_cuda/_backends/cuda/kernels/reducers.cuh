@@ -1,5 +1,6 @@
 // A reducer folds values into a State with `step`, calls `close` once, joins closed states with
-// `merge`, and gives its answer with `finish`. No State is over 32 bytes.
+// `merge`, and gives its answer with `finish`. No State is over STATE_BYTES, in plans.py. A scan's
+// reducer has `lift` too, which makes a state of one value.
 
 template <class T> struct Words { u32 word[(sizeof(T) + 3) / 4]; };
 
@@ -26,7 +27,8 @@ template <class T> INLINE T nan_or(T integer) {
   template <class T> struct Name {                                                            \
     typedef S State;                                                                          \
     static INLINE State identity() { return start; }                                          \
-    static INLINE State step(State s, T x, sindex) { return operation(s, cast<State>(x)); }   \
+    static INLINE State lift(T x) { return cast<State>(x); }                                  \
+    static INLINE State step(State s, T x, sindex) { return operation(s, lift(x)); }          \
     static INLINE State close(State s) { return s; }                                          \
     static INLINE State merge(State a, State b) { return operation(a, b); }                   \
     static INLINE State finish(State s, f64) { return s; }                                    \
@@ -45,7 +47,6 @@ template <class T> using Running_fmax = Fold_fmax<Double<T>>;
 #define FOLD_AND_SCAN(name, start)                              \
   FOLD(Fold_##name, Double<T>, op_##name, cast<State>(start))   \
   template <class T> using Running_##name = Fold_##name<T>;
-FOLD_AND_SCAN(multiply, 1)
 FOLD_AND_SCAN(logical_and, true)
 FOLD_AND_SCAN(logical_or, false)
 FOLD_AND_SCAN(logical_xor, false)
@@ -58,6 +59,46 @@ FOLD_AND_SCAN(logaddexp, -INF)
 FOLD_AND_SCAN(logaddexp2, -INF)
 // Adding -0.0 changes nothing, not even a -0.0.
 FOLD(Running_add, Double<T>, op_add, cast<State>((c128{-0.0, -0.0})))
+
+// Part of a product can overflow where neither the whole nor any running total does, so a product of
+// floats keeps an exponent of its own. It rounds as a double does.
+template <class T> struct Scaled_product {
+  typedef Double<T> Value;
+  struct State { Value value; i64 exponent; };
+  static INLINE f64 size(Value x) {
+    if constexpr (is_complex<T>) return fabs(x.re) > fabs(x.im) ? fabs(x.re) : fabs(x.im);
+    else return fabs(x);
+  }
+  static INLINE Value shifted(Value x, int bits) {
+    if constexpr (is_complex<T>) return {ldexp(x.re, bits), ldexp(x.im, bits)};
+    else return ldexp(x, bits);
+  }
+  static INLINE State normalised(State s) {
+    int bits = 0;
+    if (isfinite(size(s.value))) frexp(size(s.value), &bits);
+    return {shifted(s.value, -bits), s.exponent + bits};
+  }
+  static INLINE State times(State a, State b) {
+    return {op_multiply(a.value, b.value), a.exponent + b.exponent};
+  }
+  static __noinline__ State rescaled(State a, State b) { return times(normalised(a), normalised(b)); }
+  static INLINE State merge(State a, State b) {
+    const State product = times(a, b);
+    const bool in_range = (size(product.value) > 0x1p-900) & op_isfinite(product.value);
+    return in_range | (size(a.value) == 0) | (size(b.value) == 0) ? product : rescaled(a, b);
+  }
+  static INLINE State identity() { return {cast<Value>(1), 0}; }
+  static INLINE State lift(T x) { return {cast<Value>(x), 0}; }
+  static INLINE State step(State s, T x, sindex) { return merge(s, lift(x)); }
+  static INLINE State close(State s) { return s; }
+  static INLINE Value finish(State s, f64) {
+    return shifted(s.value, (int)op_maximum(-4096LL, op_minimum(s.exponent, 4096LL)));
+  }
+};
+FOLD(Wrapping_product, T, op_multiply, 1)
+template <class T>
+using Fold_multiply = Either<is_float<T> || is_complex<T>, Scaled_product<T>, Wrapping_product<T>>;
+template <class T> using Running_multiply = Fold_multiply<T>;
 
 // There is no wider type for a double, so its rounding errors are summed apart (Knuth's TwoSum).
 template <> struct Fold_add<f64> {
@@ -96,25 +137,29 @@ template <class T> struct Fold_mean : Fold_add<T> {
 
 // One pass. A thread sums deviations from its first value; threads are joined by Chan's formula.
 template <class T> struct Fold_variance {
-  // Once closed, `offset` is the mean less `origin`, and `squares` is about the mean.
-  struct State { f64 origin, offset, squares; uindex count; };
-  static INLINE State identity() { return {0, 0, 0, 0}; }
+  // Once closed, `offset` is the mean less `origin`, and `squares` is about the mean. The squares about
+  // `origin` can overflow where those do not: `shrunk` sums them too, with each deviation times SHRINK.
+  struct State { f64 origin, offset, squares, shrunk; uindex count; };
+  static constexpr f64 SHRINK = 0x1p-40;
+  static INLINE State identity() { return {0, 0, 0, 0, 0}; }
   static INLINE State step(State s, T x, sindex) {
     const f64 origin = s.count == 0 ? (f64)x : s.origin, deviation = (f64)x - origin;
-    return {origin, s.offset + deviation, fma(deviation, deviation, s.squares), s.count + 1};
+    const f64 small = deviation * SHRINK, shrunk = same<T, f64> ? fma(small, small, s.shrunk) : 0;
+    return {origin, s.offset + deviation, fma(deviation, deviation, s.squares), shrunk, s.count + 1};
   }
   static INLINE State close(State s) {
     if (s.count == 0) return s;
     const f64 mean = s.offset / s.count;
     const bool overflowed = isinf(s.squares) && isfinite(mean);
-    const f64 squares = overflowed ? s.squares : op_maximum(s.squares - s.offset * mean, 0.0);
-    return {s.origin, mean, squares, s.count};
+    const f64 excess = s.offset * SHRINK * (mean * SHRINK);
+    const f64 large = isinf(s.shrunk) ? s.shrunk : (s.shrunk - excess) * (1 / (SHRINK * SHRINK));
+    return {s.origin, mean, overflowed ? large : op_maximum(s.squares - s.offset * mean, 0.0), 0, s.count};
   }
   static INLINE State merge(State a, State b) {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const f64 gap = (b.origin - a.origin) + (b.offset - a.offset);
     const f64 move = gap * (b.count / ((f64)a.count + b.count));
-    return {a.origin, a.offset + move, a.squares + b.squares + gap * move * a.count, a.count + b.count};
+    return {a.origin, a.offset + move, a.squares + b.squares + gap * move * a.count, 0, a.count + b.count};
   }
   static INLINE f64 finish(State s, f64 divisor) { return s.squares / divisor; }
 };

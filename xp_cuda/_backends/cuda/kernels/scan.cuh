@@ -1,21 +1,55 @@
 // Scans of short rows, and of columns. A group of up to 32 threads runs along one row. One thread
-// runs down one segment of a packet of columns, starting from the total of the segments before it.
-// With no target, the kernel writes each segment's own total to `scratch` instead; with one,
-// `scratch` holds the running totals.
-#include "warp_scan.cuh"
+// runs down one segment of a packet of columns. Several segments take up to four launches:
+//
+//   1. with no target, each segment's total goes to `scratch`;
+//   2. with `extra` at 1, each becomes the total of those before it in its band, and the bands' own
+//      totals follow them;
+//   3. with `extra` at 2, the same is done to those, if there are several;
+//   4. with a target, the elements are scanned.
+#include "running.cuh"
+
+constexpr int BAND = 256;  // segments; the same in scans.py
 
 // Turns a group's consecutive packets into running totals, and advances the carry past them.
 INLINE void scan_group(State (&x)[V], State& carry, u32 member, u32 group) {
   UNROLL for (int i = 1; i < V; ++i) x[i] = Reducer::merge(x[i - 1], x[i]);
-  const State earlier = from_below(running_total(x[V - 1], member, group), 1, group);
-  const State before = member == 0 ? carry : Reducer::merge(carry, earlier);
-  UNROLL for (int i = 0; i < V; ++i) x[i] = Reducer::merge(before, x[i]);
-  carry = from_last(x[V - 1], group);
+  _Pragma("unroll 1") for (u32 half = 1; half < group; half <<= 1) {
+    const State lower = from_member(x[V - 1], half - 1, 2 * half);
+    UNROLL for (int i = 0; i < V; ++i) x[i] = member & half ? Reducer::merge(lower, x[i]) : x[i];
+  }
+  UNROLL for (int i = 0; i < V; ++i) x[i] = Reducer::merge(carry, x[i]);
+  carry = from_member(x[V - 1], group - 1, group);
+}
+
+// Replaces each of some totals, `stride` apart, by the total of those before it. Returns that of all.
+INLINE State offsets_for(State* totals, uindex count, u64 stride) {
+  State all = Reducer::identity();
+  _Pragma("unroll 1") for (uindex done = 0; done < count; done += 8) {
+    State batch[8];
+    UNROLL for (int u = 0; u < 8; ++u) batch[u] = totals[(done + u < count ? done + u : done) * stride];
+    UNROLL for (int u = 0; u < 8; ++u) {
+      if (done + u >= count) break;
+      totals[(done + u) * stride] = all;
+      all = Reducer::merge(all, batch[u]);
+    }
+  }
+  return all;
+}
+
+// A thread has one column of one band.
+INLINE void scan_totals(State* of_segments, State* of_bands, const Geometry& g, bool among_bands) {
+  const uindex columns = g.kept * V, bands = (g.splits + BAND - 1) / BAND;
+  const uindex unit = (uindex)blockIdx.x * BLOCK + threadIdx.x, band = unit / columns, column = unit % columns;
+  if (band >= (among_bands ? 1 : bands)) return;
+  const uindex left = g.splits - band * BAND, count = among_bands ? bands : left < BAND ? left : BAND;
+  State* const first = among_bands ? of_bands : of_segments + (u64)band * BAND * columns;
+  const State all = offsets_for(first + column, count, columns);
+  if (!among_bands) of_bands[unit] = all;
 }
 
 INLINE void emit(const Arguments& a, const Geometry& g, const Point& point, const State (&totals)[V]) {
   Packet<Target> packet;
-  UNROLL for (int i = 0; i < V; ++i) packet.lane[i] = cast<Target>(totals[i]);
+  UNROLL for (int i = 0; i < V; ++i) packet.lane[i] = finished(totals[i]);
   store_packet(a.target + target_offset(g, point), packet, point.lanes(g));
 }
 
@@ -25,12 +59,17 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_scan(const Arguments a, c
   const uindex segment = unit / g.kept, k = unit - segment * g.kept;
   const bool active = segment < g.splits, totals_only = !LANES_ARE_FOLDED && a.target == nullptr;
   const uindex begin = active ? segment * g.span : 0, end = active ? g.folded : 0;
-  State* const totals = (State*)a.scratch;
+  State *const of_segments = (State*)a.scratch, *const of_bands = of_segments + (u64)g.splits * g.kept * V;
+  if constexpr (!LANES_ARE_FOLDED) {
+    if (a.extra) return scan_totals(of_segments, of_bands, g, (u64)a.extra == 2);
+  }
 
-  State carries[OUTPUTS_PER_THREAD];
+  State carries[OUTPUTS_PER_THREAD], in_band[V], before_band[V];
   UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) {
-    const bool carried = active && segment > 0 && !totals_only;
-    carries[i] = carried ? totals[(unit - g.kept) * OUTPUTS_PER_THREAD + i] : Reducer::identity();
+    const bool placed = !LANES_ARE_FOLDED && active && !totals_only;
+    carries[i] = Reducer::identity();
+    in_band[i] = placed && segment > 0 ? of_segments[unit * V + i] : carries[i];
+    before_band[i] = placed && segment >= BAND ? of_bands[(segment / BAND * g.kept + k) * V + i] : carries[i];
   }
   Point origin = {};
   locate<0, KEPT>(g, k, origin);
@@ -51,17 +90,20 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_scan(const Arguments a, c
       compute(a, inputs[u], values);
       State x[V];
       UNROLL for (int i = 0; i < V; ++i) {
-        x[i] = live && i < points[u].lanes(g) ? cast<State>(values.first.lane[i]) : Reducer::identity();
+        x[i] = live && i < points[u].lanes(g) ? Reducer::lift(values.first.lane[i]) : Reducer::identity();
       }
       if constexpr (LANES_ARE_FOLDED) {
         scan_group(x, carries[0], member, group);
       } else {
-        UNROLL for (int i = 0; i < V; ++i) x[i] = carries[i] = Reducer::merge(carries[i], x[i]);
+        UNROLL for (int i = 0; i < V; ++i) {
+          carries[i] = Reducer::merge(carries[i], x[i]);
+          x[i] = Reducer::merge(before_band[i], Reducer::merge(in_band[i], carries[i]));
+        }
       }
       if (live && !totals_only) emit(a, g, points[u], x);
     }
   }
 
   if (!totals_only || !active) return;
-  UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) totals[unit * OUTPUTS_PER_THREAD + i] = carries[i];
+  UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) of_segments[unit * V + i] = carries[i];
 }

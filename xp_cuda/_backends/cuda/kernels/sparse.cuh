@@ -41,10 +41,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_sparse_rows(const Argumen
       UNROLL for (int u = 0; u < LOADS; ++u) {
         const Position k = first + u * lanes;
         rows[u] = WEIGHTED && k < end ? a.indices[k] : k;
-        weights[u] = WEIGHTED && k < end ? a.data[k] : cast<T>(0);
+        weights[u] = WEIGHTED && k < end ? load_one<T>((const char*)(a.data + k)) : cast<T>(0);
       }
       UNROLL for (int u = 0; u < LOADS; ++u) {
-        values[u] = first + u * lanes < end ? a.x[rows[u] * columns + column] : cast<T>(0);
+        values[u] = first + u * lanes < end ? load_one<T>((const char*)(a.x + rows[u] * columns + column)) : cast<T>(0);
       }
       UNROLL for (int u = 0; u < LOADS; ++u) {
         total = op_add(total, WEIGHTED ? op_multiply(weights[u], values[u]) : values[u]);

@@ -36,7 +36,7 @@ template <bool RIGHT, class T> INLINE i64 bisect(const T* table, i64 length, T v
   i64 low = 0, high = length;
   while (low < high) {
     const i64 middle = (low + high) >> 1;
-    const T probe = table[middle];
+    const T probe = load_one<T>((const char*)(table + middle));
     if (RIGHT ? !precedes(value, probe, false) : precedes(probe, value, false)) low = middle + 1;
     else high = middle;
   }
