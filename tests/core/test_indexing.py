@@ -226,3 +226,26 @@ def test_any_byte_but_zero_is_true_in_a_mask(size):
         return picked, mask.sum(), ~mask, np.where(mask[2], a, 0), np.asarray(bool(mask[2]))
 
     agree(program, sample(size), (np.arange(size) % 5).astype("uint8"))
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+@pytest.mark.parametrize("on_device", [False, True])
+def test_index_arrays_give_numpys_memory_order(axes, on_device):
+    def program(np, convert):
+        a = np.asarray(sample((4, 4, 4))).transpose(axes)
+        line, mask = convert([0, 2, 1]), convert([True, False, True, True])
+        grid, plane = convert([[0, 1], [2, 3], [1, 1]]).T, convert(sample((4, 4)) > 0)
+        return [
+            *(a[line], a[:, line], a[..., line], a[::-1, line, ::2], a[0][:, [0, 2]]),
+            *(a[line, :, line], a[:, line, line], a[1, :, line], a[None, :, line]),
+            *(a[grid], a[:, grid], a[0, 0][grid], a[grid, line], a[:, mask, grid]),
+            *(a[mask], a[:, mask], a[..., mask], a[plane], a[:, plane], a[True]),
+            *(a.take(line, 1), np.take_along_axis(a[0], convert([[0, 1]] * 4).T, 0)),
+        ]
+
+    def long_strides(x):
+        return [stride for stride, n in zip(x.strides, x.shape, strict=True) if n > 1]
+
+    ours, theirs = program(xp, xp.asarray if on_device else np.array), program(np, np.array)
+    assert_same(ours, theirs)
+    assert list(map(long_strides, ours)) == list(map(long_strides, theirs))

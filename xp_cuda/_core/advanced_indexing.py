@@ -9,10 +9,25 @@ import numpy as np
 
 from xp_cuda._core import masks
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.bounds import Axes, checked_positions, common_index_shape, take_checked
+from xp_cuda._core.bounds import (
+    Axes,
+    checked_positions,
+    common_index_shape,
+    subscript_order,
+    take_checked,
+)
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.dtypes import BOOL, INT64
-from xp_cuda._core.layout import Shape, broadcasts_to, packed, packed_strides
+from xp_cuda._core.layout import (
+    Layout,
+    Role,
+    Shape,
+    broadcasts_to,
+    layout_of,
+    packed,
+    packed_strides,
+    result_layout,
+)
 from xp_cuda._core.primitives import (
     backend_of,
     copy_where,
@@ -94,8 +109,9 @@ def _weighted_sum(arrays: Iterable[ndarray], weights: Iterable[int]) -> ndarray:
 def take(array: ndarray, indices: Indices) -> ndarray:
     arrays, indexed, _, named = zip(*indices.arrays, strict=True)
     if any(index.dtype == BOOL for index in arrays):
-        return gather(array, _Selection(array, indices).byte_offsets())
-    return take_checked(array, arrays, Axes(indexed, named, indices.result_axis))
+        selection = _Selection(array, indices)
+        return gather(array, selection.byte_offsets(), selection.result())
+    return take_checked(array, arrays, Axes(indexed, named, indices.result_axis, subscript=True))
 
 
 def put(array: ndarray, indices: Indices, value: Any) -> None:
@@ -135,6 +151,7 @@ class _Selection:
         others = [axis for axis in range(array.ndim) if axis not in used]
         before, after = others[: indices.result_axis], others[indices.result_axis :]
         self._trailing = len(after)
+        self._arrangement = (others, len(before), terms)
         self.shape = (
             *[array.shape[axis] for axis in before],
             *self._index_shape,
@@ -164,6 +181,12 @@ class _Selection:
     def _spread(self, per_index: ndarray) -> ndarray:
         """Line up an array over the index shape with the axes of the result."""
         return per_index[(..., *[None] * self._trailing)] if self._trailing else per_index
+
+    def result(self) -> Layout:
+        others, place, terms = self._arrangement
+        layouts = [layout_of(term.shape, term.strides, INT64, Role.READONLY) for term in terms]
+        order = subscript_order(self._array._view[2], others, place, layouts)
+        return result_layout(self.shape, self._array.dtype, order)
 
     def byte_offsets(self) -> ndarray:
         offsets = iota(self._backend, self.shape, self._other_strides)

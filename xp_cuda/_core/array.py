@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import operator
 import os
 import pickle
@@ -20,10 +21,11 @@ from xp_cuda._core.basic_indexing import getitem, setitem
 from xp_cuda._core.device import Device, backend_for, device_named
 from xp_cuda._core.dtypes import DType, as_dtype, check_cast
 from xp_cuda._core.flags import Flags
-from xp_cuda._core.layout import Role, Shape, as_integers, reinterpreted, reshaped, resolve_shape
+from xp_cuda._core.layout import Role, Shape, as_integers, reshaped, resolve_shape
 from xp_cuda._core.operators import forward_operator, operators
 from xp_cuda._core.printing import array_repr, array_str
-from xp_cuda._core.spellings import method_of
+from xp_cuda._core.scalars import scalar_attribute
+from xp_cuda._core.spellings import method_of, truth_method
 from xp_cuda._core.storage import View
 from xp_cuda._core.transfer import download, download_element
 
@@ -230,6 +232,22 @@ class ndarray:
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self._only_element()) if ndigits is None else xp.round(self, ndigits)
 
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __floor__(self) -> int:
+        return math.floor(self._only_element())  # type: ignore[no-any-return]
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._only_element())  # type: ignore[no-any-return]
+
+    as_integer_ratio = scalar_attribute("as_integer_ratio")
+    bit_count = scalar_attribute("bit_count")
+    denominator = scalar_attribute("denominator")
+    hex = scalar_attribute("hex")
+    is_integer = scalar_attribute("is_integer")
+    numerator = scalar_attribute("numerator")
+
     def __hash__(self) -> int:
         if self._view[2].role is not Role.SCALAR:
             raise TypeError("unhashable type: 'xp_cuda.ndarray'")
@@ -295,7 +313,10 @@ class ndarray:
         if stream is not None and not isinstance(stream, xp.cuda.Stream):
             raise TypeError(f"stream must be an xp_cuda.cuda.Stream, not {type(stream).__name__}")
         with stream or contextlib.nullcontext():
-            return xp.asarray(self, device=device)
+            if device is None or backend_for(device) is self._view[0].backend:
+                return self
+            moved = xp.asarray(self, device=device)
+            return moved[()] if self._view[2].role is Role.SCALAR else moved
 
     def astype(
         self,
@@ -308,24 +329,16 @@ class ndarray:
         if casting != "unsafe":
             check_cast(self.dtype, np.dtype(dtype), casting)
         result = xp.array(self, as_dtype(dtype), copy=copy or None, order=order, subok=subok)
-        if self._view[2].role is Role.SCALAR and result is not self:
-            return result[()]
-        return result
+        return result[()] if self._view[2].role is Role.SCALAR else result
 
     def copy(self, order: str = "C") -> ndarray:
         return self.astype(self._view[2].dtype, order)
 
-    def view(self, dtype: Any = None) -> ndarray:
-        """Return a view of the same bytes, read as `dtype`."""
-        storage, offset, layout = self._view
-        if dtype is not None:
-            layout = reinterpreted(layout, as_dtype(dtype))
-            unit = layout.dtype.itemsize
-            address = offset + (storage.memory.ptr if storage.exposed else 0)
-            steps = [s for s, n in zip(layout.strides, layout.shape, strict=True) if n > 1]
-            if layout.size and any(position % unit for position in (address, *steps)):
-                raise ValueError(f"a {layout.dtype} view must be aligned to {unit} bytes")
-        return wrap((storage, offset, layout))
+    def view(self, dtype: Any = None, type: Any = None) -> ndarray:
+        """Return a view of the same bytes, read as `dtype`, and as an instance of `type`."""
+        if dtype is type is None:
+            return wrap(self._view)
+        return xp._routines.memory.view(self, dtype, type)
 
     def getfield(self, dtype: Any, offset: int = 0) -> ndarray:
         """Return a view of some of the bytes of each element, read as `dtype`."""
@@ -351,7 +364,7 @@ class ndarray:
     def fill(self, value: Any) -> None:
         if getattr(value, "ndim", 0) or isinstance(value, list | tuple):
             raise ValueError("setting an array element with a sequence.")
-        self[...] = value
+        self[...][...] = value  # as in NumPy, a scalar fills a copy of itself
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> ndarray:
         if not shape:
@@ -380,20 +393,25 @@ class ndarray:
 
     def put(self, indices: Any, values: Any, /, mode: str = "raise") -> None:
         """See `xp_cuda.put`."""
-        method_of("put")(self, indices, values, mode)
+        method_of("put")(self[...], indices, values, mode)
 
-    def conjugate(self) -> ndarray:
-        return xp.conjugate(self) if self.dtype.kind == "c" else self
+    def choose(self, choices: Any, *more: Any, out: Any = None, mode: str = "raise") -> ndarray:
+        """See `xp_cuda.choose`. The choices are one sequence, or one argument each."""
+        return method_of("choose")(self, (choices, *more) if more else choices, out, mode)
+
+    def conjugate(self, out: Any = None, /) -> ndarray:
+        if self.dtype.kind == "c":
+            return xp.conjugate(self, out=out)
+        return self if out is None else xp._core.ufunc.deliver(self, out, "same_kind")
 
     conj = conjugate
 
-    all = method_of("all")
-    any = method_of("any")
+    all = truth_method("all")
+    any = truth_method("any")
     argmax = method_of("argmax")
     argmin = method_of("argmin")
     argpartition = method_of("argpartition")
     argsort = method_of("argsort")
-    choose = method_of("choose")
     clip = method_of("clip")
     cumprod = method_of("cumprod")
     cumsum = method_of("cumsum")
@@ -424,10 +442,15 @@ class ndarray:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle opens on the reader's default device, unless the CPU was a deliberate choice.
-        host = self.get()
+        build: Any = xp.asarray
         if self.device == "cpu" and backend_for(None).name != "cpu":
-            return functools.partial(xp.asarray, device="cpu"), (host,)
-        return xp.asarray, (host,)
+            build = functools.partial(xp.asarray, device="cpu")
+        return build, (self.get(),), {"scalar": True} if self._view[2].role is Role.SCALAR else None
+
+    def __setstate__(self, state: dict[str, bool]) -> None:
+        if state["scalar"]:
+            storage, offset, layout = self._view
+            self._view = (storage, offset, layout.with_role(Role.SCALAR))
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:

@@ -12,13 +12,14 @@ from xp_cuda._core.backend import Op, copy_op, identity_op
 from xp_cuda._core.deferring import deferred, pending_array
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, result_layout
+from xp_cuda._core.scalars import array_from_scalar
 from xp_cuda._core.storage import INPUT_WEIGHT, View
 from xp_cuda._core.writing import store
 
 BASIC_TYPES = frozenset({int, slice, type(None), type(Ellipsis)})
 WHOLE = slice(None)
 _ONE_PLACE = object()  # an integer index: which one does not matter to the layout
-_READONLY = Role.READONLY
+_READONLY, _SCALAR = Role.READONLY, Role.SCALAR
 _new = object.__new__
 
 
@@ -27,6 +28,8 @@ def getitem(self: arrays.ndarray, key: Any, /) -> arrays.ndarray:
     if view is None:
         return xp._core.indexing.select(self, key)
     if view[2].shape or key is Ellipsis or (type(key) is tuple and Ellipsis in key):
+        if self._view[2].role is _SCALAR:
+            return array_from_scalar(self._view, view[2].shape)
         result = _new(arrays.ndarray)
         result._view = view
         return result

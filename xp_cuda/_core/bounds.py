@@ -21,6 +21,7 @@ from xp_cuda._core.layout import (
     Shape,
     broadcast_shapes,
     broadcast_strides,
+    common_axis_order,
     result_layout,
 )
 from xp_cuda._core.pending import SMALL_RESULT, computed, prepare
@@ -47,9 +48,10 @@ class Axes(NamedTuple):
     # Where the arrays' broadcast shape goes among the other axes. With None, the one array has an
     # axis for each of the source's, as in `take_along_axis`.
     place: int | None
+    subscript: bool = False  # lay out the result as `a[key]` does, and not in C order like `take`
 
 
-FIRST_AXIS = Axes((0,), (0,), 0)
+FIRST_AXIS = Axes((0,), (0,), 0, subscript=True)
 
 
 def common_index_shape(shapes: Sequence[Shape]) -> Shape:
@@ -60,6 +62,22 @@ def common_index_shape(shapes: Sequence[Shape]) -> Shape:
             "shape mismatch: indexing arrays could not be broadcast together with shapes "
             + " ".join(map(str, shapes))
         ) from None
+
+
+def subscript_order(
+    source: Layout, others: Sequence[int], place: int, indices: Sequence[Layout]
+) -> Shape:
+    """Return the axes of `a[key]` from slowest to fastest, as NumPy lays them out.
+
+    Those of the index arrays come first, wherever `place` puts them among the source's `others`.
+    """
+    index_shape = common_index_shape([index.shape for index in indices])
+    ranked = sorted(range(len(others)), key=lambda k: -abs(source.strides[others[k]]))
+    picks_elements = all(source.shape[axis] == 1 for axis in others)
+    return (
+        *[place + k for k in common_axis_order(index_shape, indices if picks_elements else ())],
+        *[k if k < place else k + len(index_shape) for k in ranked],
+    )
 
 
 def _extreme(name: str, index: ndarray) -> int:
@@ -131,9 +149,11 @@ class _Take:
         if axes.place is None:
             before, after = others[: axes.indexed[0]], others[axes.indexed[0] :]
             middle: Shape = (1,)
+            order = common_axis_order(index_shape, indices)
         else:
             before, after = others[: axes.place], others[axes.place :]
             middle = index_shape
+            order = subscript_order(source, others, axes.place, indices)
             indices = tuple([_before_new_axes(index, len(after)) for index in indices])
         shape = (*[source.shape[k] for k in before], *middle, *[source.shape[k] for k in after])
         shape = broadcast_shapes(shape, *[index.shape for index in indices])
@@ -150,7 +170,8 @@ class _Take:
         ]
         dtypes = [dtype for index in indices for dtype in (_index_type(index.dtype), INT64, INT64)]
         self.op = op_of("take", (source.dtype, INT64, INT64, *dtypes), source.dtype)
-        self.result = result_layout(shape, source.dtype)
+        in_c_order = axes.place is not None and not axes.subscript
+        self.result = result_layout(shape, source.dtype, None if in_c_order else order)
         most = max(SMALL_RESULT, _MOST_PER_INDEX * math.prod(index_shape))
         # A bad index is replaced by zero, so the source must have that element.
         self.can_check = source.size > 0 and 0 < self.result.size <= most

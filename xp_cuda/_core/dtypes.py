@@ -75,3 +75,10 @@ def exact_cast(kind: type, dtype: DType) -> Callable[[Any], Any] | None:
     """Return a multiplication by one, where it casts a Python number as NumPy's slower ways do."""
     exact = dtype.kind in {int: "fiu", float: "f"}.get(kind, "")
     return partial(mul, dtype.type(1)) if exact else None
+
+
+def scalar_cast(kind: type, dtype: DType) -> Callable[[Any], Any]:
+    """Return what turns a scalar of some type into an operand of a loop over `dtype`."""
+    if dtype.kind in {float: "iu", complex: "iuf"}.get(kind, ""):
+        return lambda value: np.asarray(value).astype(dtype)[()]  # only `casting="unsafe"` asks
+    return exact_cast(kind, dtype) or dtype.type

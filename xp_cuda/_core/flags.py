@@ -71,8 +71,9 @@ class Flags:
         storage, offset, layout = self._array._view
         if value and (layout.may_overlap_itself() or storage.layout.role is Role.READONLY):
             raise ValueError("cannot set WRITEABLE flag to True of this array")
-        role = Role.WRITABLE if value else Role.READONLY
-        self._array._view = (storage, offset, layout.with_role(role))
+        if bool(value) != self.writeable:
+            role = Role.WRITABLE if value else Role.READONLY
+            self._array._view = (storage, offset, layout.with_role(role))
 
     def __getitem__(self, key: str) -> bool:
         return bool(getattr(self, _attribute(key)))

@@ -97,7 +97,7 @@ class Layout:
 
     def viewed(self, shape: Shape, strides: Shape) -> "Layout":
         """Return the layout of another view of the same elements."""
-        role = Role.WRITABLE if self.role is Role.SCALAR else self.role
+        role = Role.WRITABLE if shape and self.role is Role.SCALAR else self.role
         return layout_of(shape, strides, self.dtype, role)
 
 

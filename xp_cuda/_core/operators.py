@@ -16,7 +16,7 @@ import xp_cuda._core.array as arrays
 from xp_cuda._core import pending
 from xp_cuda._core.backend import Identity, Op
 from xp_cuda._core.deferring import pending_array
-from xp_cuda._core.dtypes import exact_cast
+from xp_cuda._core.dtypes import scalar_cast
 from xp_cuda._core.layout import Layout, Role
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.writing import store
@@ -43,7 +43,7 @@ class Plan:
                 self.fusable.append(pending.fusable_weight(x, layout))
                 self.takes_elements |= x.role is _SCALAR
             else:
-                self.convert.append(exact_cast(x, dtype) or dtype.type)
+                self.convert.append(scalar_cast(x, dtype))
                 self.fusable.append(0)
         first = operands[0]
         self.in_place = (

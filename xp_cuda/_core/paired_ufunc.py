@@ -7,6 +7,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import copy_op
 from xp_cuda._core.convert import as_array, as_operands, backend_among
+from xp_cuda._core.dtypes import scalar_cast
 from xp_cuda._core.layout import broadcasts_to
 from xp_cuda._core.primitives import apply, backend_of
 from xp_cuda._core.ufunc import (
@@ -52,6 +53,10 @@ class PairedUfunc(ufunc):
             casting,
         )
         inputs = tuple(loop[: self.nin])
+        values = [
+            x if type(x) is ndarray else scalar_cast(type(x), dtype)(x)
+            for x, dtype in zip(values, inputs, strict=True)
+        ]
         values[0] = as_array(values[0], backend, inputs[0])
         # Both results exist before either is stored, since an output may be an operand.
         results = [

@@ -60,8 +60,18 @@ def resolve_loop(
 def _loop(function: np.ufunc, signature: Any, casting: Any, *kinds: Any) -> tuple[DType, ...]:
     given = [x if x is None or x in WEAK_TYPES else np.dtype(x) for x in kinds]
     signature = (None,) * function.nargs if signature is None else signature
-    loop = function.resolve_dtypes(tuple(given), signature=signature, casting=casting)
+    loop = _resolved(function, tuple(given), signature=signature, casting=casting)
     return tuple(map(as_dtype, loop))
+
+
+def _resolved(function: np.ufunc, given: Any, **options: Any) -> tuple[DType, ...]:
+    """Call `resolve_dtypes`, which crashes where "equiv" forbids converting a Python number."""
+    if options.get("casting") in ("equiv", b"equiv") and not WEAK_TYPES.isdisjoint(given):
+        samples = [x if x is None else x(1) if x in WEAK_TYPES else np.empty(0, x) for x in given]
+        keywords = {name: value for name, value in options.items() if name != "reduction"}
+        function(*samples, **keywords)  # a call raises where it should
+        options["casting"] = "unsafe"
+    return function.resolve_dtypes(given, **options)
 
 
 @lru_cache(PLAN_CACHE_SIZE)
@@ -151,7 +161,7 @@ class ufunc:
         """Return the dtypes of the loop that a call would use."""
         given = {"signature": signature, "casting": casting}
         options = {name: value for name, value in given.items() if value is not None}
-        return self._function.resolve_dtypes(dtypes, reduction=reduction, **options)
+        return _resolved(self._function, dtypes, reduction=reduction, **options)
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"

@@ -14,6 +14,7 @@ from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import NestedDeviceArrayError, from_host, reading_sequence
 from xp_cuda._core.device import backend_for
+from xp_cuda._core.layout import Role
 from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.ufunc import is_operand
@@ -32,7 +33,9 @@ def to_host(array: ndarray, dtype: Any, copy: bool | None) -> np.ndarray:
         raise NestedDeviceArrayError
     if copy is False:
         raise ValueError("Unable to avoid copy while converting an xp_cuda array to a NumPy array")
-    note_implicit_download(array.nbytes, "Converting an xp_cuda array to NumPy")
+    # Like `float(x)`, NumPy's scalar types ask for one value. They pass their dtype.
+    if array.shape or (dtype is None and array._view[2].role is not Role.SCALAR):
+        note_implicit_download(array.nbytes, "Converting an xp_cuda array to NumPy")
     return np.asarray(array.get(), dtype)
 
 

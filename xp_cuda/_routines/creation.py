@@ -21,7 +21,16 @@ from xp_cuda._core.convert import (
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_host
-from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, as_shape, axis_order, order_letter, packed
+from xp_cuda._core.layout import (
+    PLAN_CACHE_SIZE,
+    Layout,
+    Role,
+    as_integers,
+    as_shape,
+    axis_order,
+    order_letter,
+    packed,
+)
 from xp_cuda._core.primitives import apply, backend_of, constant, iota, new_array
 from xp_cuda._routines.elementwise import floor
 from xp_cuda._routines.manipulation import (
@@ -35,6 +44,7 @@ from xp_cuda._routines.manipulation import (
 from xp_cuda._routines.searching import where
 
 _Device = str | Device | None
+_SCALAR = Role.SCALAR
 
 
 def device_like(like: Any, device: _Device = None) -> _Device:
@@ -61,7 +71,7 @@ def asarray(
     library is shared.
     """
     if type(a) is ndarray and dtype is order is device is like is None and not copy:
-        return a
+        return a if a._view[2].role is not _SCALAR else _converted(a, None, "K", copy)
     wanted = None if dtype is None else as_dtype(dtype)
     order = order_letter(order, "K")
     if type(a) is ndarray and device is like is None:
@@ -85,7 +95,7 @@ def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | No
     layout = source._view[2]
     fits, result = _conversion(layout, dtype, order)
     if fits and not copy:
-        return source
+        return source if layout.role is not _SCALAR or copy is False else source[...]
     if copy is False:
         raise _copy_needed("the dtype or the order differs")
     warn_if_imaginary_part_is_lost(layout.dtype, result.dtype)
@@ -270,7 +280,8 @@ def full_like(
 def range_bounds(start: Any, stop: Any, step: Any) -> list[Any]:
     """Return the three as host scalars, with 0 for a missing start and 1 for a missing step."""
     bounds = 0 if start is None else start, stop, 1 if step is None else step
-    return [x.get()[()] if isinstance(x, ndarray) else x for x in bounds]
+    hosts = [x.get() if isinstance(x, ndarray) else x for x in bounds]
+    return [x[()] if isinstance(x, np.ndarray) else x for x in hosts]
 
 
 def arange(
@@ -295,11 +306,11 @@ def arange(
     if dtype is None:
         dtype = np.result_type(INT64, *[np.asarray(x).dtype for x in bounds])
     dtype = as_dtype(dtype)
-    start, stop, step = bounds
+    # As Python's, narrow integers cannot wrap.
+    start, stop, step = bounds = [int(x) if isinstance(x, np.integer) else x for x in bounds]
     if step == 0:
         raise ZeroDivisionError("arange: step must not be zero")
-    if all(isinstance(x, int | np.integer) for x in bounds):
-        start, stop, step = map(int, bounds)
+    if all(isinstance(x, int) for x in bounds):
         length = max(-((start - stop) // step), 0)
     else:
         steps = (stop - start) / step
@@ -405,7 +416,8 @@ def tri(
     N: int, M: int | None = None, k: int = 0, dtype: Any = float, *, like: Any = None
 ) -> ndarray:
     """Return a matrix with ones on and below the `k`th diagonal, and zeros elsewhere."""
-    layout = _new_layout((max(N, 0), max(N if M is None else M, 0)), dtype, "C")
+    lengths = as_integers((N, N if M is None else M))
+    layout = _new_layout([max(n, 0) for n in lengths], dtype, "C")
     diagonals = _diagonal_numbers(backend_for(device_like(like)), *layout.shape)
     return copied(diagonals <= _within(k, *layout.shape), layout)
 

@@ -16,6 +16,8 @@ from xp_cuda._core.paired_ufunc import PairedUfunc
 from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
 
+_REPEATABLE = (list, tuple, str, bytes, bytearray)
+
 
 class _Comparison(ufunc):
     """Compares integers with a Python int of any size, as NumPy does."""
@@ -56,6 +58,21 @@ class _Power(ufunc):
         if op.output.kind == "i" and layout.size:
             check_exponents(wrap(args[1]) if type(args[1]) is tuple else args[1])
         return bound
+
+
+class _Multiply(ufunc):
+    """As an operator, lets an integer scalar repeat a sequence."""
+
+    def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
+        if isinstance(left, _REPEATABLE) and _is_count(right):
+            return NotImplemented  # type: ignore[no-any-return]  # so that `*=` extends a list
+        if isinstance(right, _REPEATABLE) and _is_count(left):
+            return right * int(left)  # type: ignore[return-value]
+        return super()._operate(left, right, out)
+
+
+def _is_count(value: ndarray) -> bool:
+    return value._view[2].role is Role.SCALAR and value.dtype.kind in "iu"
 
 
 absolute = ufunc(np.absolute)
@@ -120,7 +137,7 @@ logical_xor = ufunc(np.logical_xor)
 maximum = ufunc(np.maximum)
 minimum = ufunc(np.minimum)
 modf = PairedUfunc(np.modf, "modf_fraction", "trunc")
-multiply = ufunc(np.multiply)
+multiply = _Multiply(np.multiply)
 negative = ufunc(np.negative)
 nextafter = ufunc(np.nextafter)
 not_equal = _Comparison(np.not_equal)
@@ -174,7 +191,8 @@ def imag(val: Any) -> ndarray:
     z = as_array(val)
     if z.dtype.kind == "c":
         return _part(z, 1)
-    return with_role(constant(backend_of(z), packed(z.shape, z.dtype), 0), Role.READONLY)
+    zeros = constant(backend_of(z), packed(z.shape, z.dtype), 0)
+    return with_role(zeros, Role.SCALAR if z._view[2].role is Role.SCALAR else Role.READONLY)
 
 
 def _copy(x: ndarray, dtype: DType) -> ndarray:

@@ -3,9 +3,11 @@
 import operator
 from typing import Any
 
+import numpy as np
+
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.dtypes import as_dtype, real_dtype
-from xp_cuda._core.layout import as_shape, layout_of
+from xp_cuda._core.dtypes import DType, as_dtype, real_dtype
+from xp_cuda._core.layout import Role, as_shape, layout_of, reinterpreted
 from xp_cuda._core.writing import expose
 from xp_cuda._routines.creation import empty_like, zeros
 
@@ -25,6 +27,8 @@ class MemoryPointer:
 def base(array: ndarray) -> ndarray | None:
     """Arrays keep no link to their owner, so it is told from the storage."""
     storage, offset, layout = array._view
+    if layout.role is Role.SCALAR:
+        return None
     owner = storage.handle() if hasattr(storage, "handle") else None
     if isinstance(owner, ndarray) and owner._view[0] is storage:
         return None if owner is array else owner
@@ -36,6 +40,29 @@ def base(array: ndarray) -> ndarray | None:
     ):
         return None
     return wrap((storage, 0, whole))
+
+
+def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
+    if kind is None and isinstance(dtype, type) and issubclass(dtype, ndarray | np.ndarray):
+        dtype, kind = None, dtype
+    if not (kind is None or (isinstance(kind, type) and issubclass(kind, ndarray | np.ndarray))):
+        raise ValueError("Type must be a sub-type of ndarray type")
+    kind = ndarray if kind is None or kind is np.ndarray else kind
+    if not issubclass(kind, ndarray):
+        raise TypeError(f"device memory cannot be viewed as a {kind.__name__}: call get() first")
+    result: ndarray = object.__new__(kind)
+    result._view = (array if dtype is None else _as_type(array, as_dtype(dtype)))._view
+    return result
+
+
+def _as_type(array: ndarray, dtype: DType) -> ndarray:
+    storage, offset, layout = array._view
+    layout, unit = reinterpreted(layout, dtype), dtype.itemsize
+    address = offset + (storage.memory.ptr if storage.exposed else 0)
+    steps = [s for s, n in zip(layout.strides, layout.shape, strict=True) if n > 1]
+    if layout.size and any(position % unit for position in (address, *steps)):
+        raise ValueError(f"a {dtype} view must be aligned to {unit} bytes")
+    return wrap((storage, offset, layout))
 
 
 def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
@@ -57,9 +84,12 @@ def _bytes_of(array: ndarray) -> ndarray:
 
 
 def byteswap(array: ndarray, inplace: bool) -> ndarray:
+    is_scalar = array._view[2].role is Role.SCALAR
+    if inplace and is_scalar:
+        raise ValueError("cannot byteswap a scalar in-place")
     result = array if inplace else empty_like(array, order="A", subok=False)
     _bytes_of(result)[...] = _bytes_of(array)[..., ::-1]
-    return result
+    return result[()] if is_scalar else result
 
 
 def resize(array: ndarray, new_shape: Any) -> None:
