@@ -53,6 +53,18 @@ def test_the_truth_methods_take_a_dtype_before_out(name):
     assert getattr(xp.asarray(host), name)(0, None, True).shape == (1, 3)
 
 
+def test_memory_order_of_arrays_like_another():
+    def program(np):
+        f = np.ones((4, 3, 2)).T
+        return [x.strides for x in (f.imag, np.full_like(f, 1, shape=(2, 3)), np.ones_like(f))]
+
+    assert program(xp) == program(np)
+
+
+def test_a_reader_can_be_called_with_like():
+    assert_same(np.fromstring("1 2", sep=" ", like=xp.ones(1)), np.array([1.0, 2.0]))
+
+
 def test_views_as_a_type():
     def program(np, a):
         a.view(np.ndarray)[0] = 1

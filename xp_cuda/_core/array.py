@@ -263,15 +263,15 @@ class ndarray:
         return object.__format__(self, spec) if self.shape else format(self.get(), spec)
 
     def get(
-        self, stream: Any = None, *, out: Any = None, blocking: bool | None = None
+        self, stream: Any = None, order: Any = None, out: Any = None, blocking: bool = True
     ) -> np.ndarray:
         """Return a copy as a NumPy array, or fill `out`.
 
-        With a `stream` and a pinned `out`, and unless `blocking`, return without waiting.
+        With `blocking=False` and a pinned `out`, return before the copy has happened.
         """
-        if stream is None and out is None:
+        if stream is None and order is None and out is None:
             return download(self._view)
-        return xp._routines.copying.get_into(self, stream, out, blocking)
+        return xp._routines.copying.get_into(self, stream, out, blocking, order)
 
     def set(self, arr: np.ndarray, stream: Any = None) -> None:
         """Copy in a NumPy array of the same shape and dtype.

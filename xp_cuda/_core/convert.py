@@ -14,7 +14,7 @@ from xp_cuda._core.backend import Backend, copy_op
 from xp_cuda._core.deferring import deferred
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import DType, as_dtype
-from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_foreign
+from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreign
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, layout_of, packed
 from xp_cuda._core.storage import allocate
 from xp_cuda._core.transfer import upload
@@ -92,11 +92,30 @@ def host_array(value: Any, dtype: DType | None = None) -> np.ndarray | None:
         return None
     token = reading_sequence.set(isinstance(value, list | tuple))
     try:
-        return np.asarray(value, dtype)
+        host = np.asarray(resolved(value), dtype)
     except NestedDeviceArrayError:
+        return None
+    except (TypeError, ValueError, RuntimeError):
+        # Other libraries' GPU arrays refuse in their own ways. A search up front would slow lists.
+        if _first_device_array(value) is None:
+            raise
         return None
     finally:
         reading_sequence.reset(token)
+    return None if host.dtype.hasobject and _first_device_array(value) is not None else host
+
+
+def _first_device_array(value: Any) -> Any:
+    """Search nested lists for an array of ours or on a GPU. Return None if there is none."""
+    unseen, seen = [value], set()
+    while unseen:
+        item = unseen.pop()
+        if isinstance(item, ndarray) or is_foreign_gpu_array(item):
+            return item
+        if isinstance(item, list | tuple) and id(item) not in seen:
+            seen.add(id(item))
+            unseen += reversed(item)
+    return None
 
 
 def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
@@ -109,7 +128,9 @@ def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
 
 
 def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> ndarray:
-    backend = backend or backend_among(sequence)
+    if backend is None and (first := _first_device_array(sequence)) is not None:
+        backend = as_array(first)._view[0].backend
+    backend = backend or backend_for(None)
     parts = [as_array(part, backend, dtype) for part in sequence]
     if len({part.shape for part in parts}) > 1:
         raise ValueError(

@@ -11,6 +11,7 @@ from xp_cuda._core.layout import Layout
 from xp_cuda._core.pending import materialize, prepare, release_inputs
 from xp_cuda._core.readers import MAX_RECENT, drain_recent, recent
 from xp_cuda._core.storage import LOCK, Argument, Storage
+from xp_cuda._core.unfilled import can_defer
 
 _new = object.__new__
 
@@ -44,8 +45,9 @@ def pending_array(
         recent.append(ref(storage))
         return array
     with LOCK:
+        deferrable = layout.size and can_defer(backend, args)
         recent.append(ref(storage))
-        if not layout.size or any(type(x) is tuple and x[0].exposed for x in args):
+        if not deferrable:
             materialize(storage)
     return array
 

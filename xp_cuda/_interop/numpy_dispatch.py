@@ -53,7 +53,10 @@ def _native(function: Any) -> Callable[..., Any] | None:
 
 @cache
 def _position_of_out(native: Callable[..., Any]) -> int:
-    parameters = inspect.signature(native).parameters.values()
+    try:
+        parameters = inspect.signature(native).parameters.values()
+    except ValueError:  # it wraps one of NumPy's readers, which have no `out`
+        return sys.maxsize
     positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
     return positional.index("out") if "out" in positional else sys.maxsize
 

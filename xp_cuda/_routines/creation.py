@@ -20,7 +20,7 @@ from xp_cuda._core.convert import (
 )
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype
-from xp_cuda._core.foreign import is_foreign_gpu_array, view_of_host
+from xp_cuda._core.foreign import is_foreign_gpu_array, is_lazy_view, view_of_host
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -78,6 +78,8 @@ def asarray(
         return _converted(a, wanted, order, copy)
     device = device_like(like, device)
     backend = None if device is None else backend_for(device)
+    if copy is False and is_lazy_view(a):
+        raise _copy_needed("the tensor is a lazily conjugated or negated view")
     if not isinstance(a, ndarray) and not is_foreign_gpu_array(a):
         if copy is False:
             a = _shared_with_host(a, backend or backend_for(None))
@@ -173,7 +175,9 @@ def _layout_like(
     shape = like.shape if shape is None else as_shape(shape)
     dtype = like.dtype if dtype is None else as_dtype(dtype)
     backend = backend_of(source) if device is None else backend_for(device)
-    return backend, packed(shape, dtype, axis_order(order_letter(order, "K"), len(shape), like))
+    order = order_letter(order, "K")
+    order = "C" if order == "K" and len(shape) != source.ndim else order
+    return backend, packed(shape, dtype, axis_order(order, len(shape), like))
 
 
 def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:

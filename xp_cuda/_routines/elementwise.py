@@ -11,7 +11,7 @@ from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Op
 from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
-from xp_cuda._core.layout import Role, layout_of, packed
+from xp_cuda._core.layout import Role, axis_order, layout_of, packed
 from xp_cuda._core.paired_ufunc import PairedUfunc
 from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
@@ -191,7 +191,8 @@ def imag(val: Any) -> ndarray:
     z = as_array(val)
     if z.dtype.kind == "c":
         return _part(z, 1)
-    zeros = constant(backend_of(z), packed(z.shape, z.dtype), 0)
+    order = axis_order("A", z.ndim, z._view[2])
+    zeros = constant(backend_of(z), packed(z.shape, z.dtype, order), 0)
     return with_role(zeros, Role.SCALAR if z._view[2].role is Role.SCALAR else Role.READONLY)
 
 

@@ -1,5 +1,6 @@
 """Moving results to the host, and controlling when work runs."""
 
+import contextlib
 import sys
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -14,10 +15,18 @@ from xp_cuda._core.pending import materialize, materialize_all, materialize_toge
 from xp_cuda._core.storage import LOCK
 
 
-def asnumpy(a: Any, *, order: Any = None) -> np.ndarray:
-    """Return a NumPy array: a copy of a device array, or `numpy.asarray` of host data."""
+def asnumpy(
+    a: Any, stream: Any = None, order: Any = None, out: Any = None, *, blocking: bool = True
+) -> np.ndarray:
+    """Return `a.get(...)` for a device array, or `numpy.asarray` of host data."""
     host = None if isinstance(a, ndarray) or is_foreign_gpu_array(a) else host_array(a)
-    return np.asarray(as_array(a).get() if host is None else host, order=order)
+    if host is None:
+        with stream or contextlib.nullcontext():
+            return as_array(a).get(None, order, out, blocking)
+    if out is None:
+        return np.asarray(host, order=order)
+    np.copyto(out, host, "equiv")
+    return out  # type: ignore[no-any-return]
 
 
 def _arrays_in(value: Any) -> tuple[ndarray, ...]:
