@@ -1,6 +1,7 @@
 """Sample data, and comparison with NumPy."""
 
 import os
+import signal
 import subprocess
 import sys
 import warnings
@@ -16,6 +17,7 @@ FLOATS = ["float16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEXES]
 ROOT = Path(__file__).parent.parent
+CHILD_SECONDS = 200  # less than a test's own limit, in pyproject.toml
 
 
 def sample(shape, dtype="float64", seed=0):
@@ -124,6 +126,11 @@ def run_python(*arguments, **environment):
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     merged = os.environ | {"PYTHONPATH": path} | environment
     merged = {name: str(value) for name, value in merged.items() if value is not None}
-    return subprocess.run(
-        [sys.executable, *arguments], env=merged, capture_output=True, text=True, timeout=300
-    )
+    command, pipe = [sys.executable, "-X", "faulthandler", *arguments], subprocess.PIPE
+    with subprocess.Popen(command, env=merged, stdout=pipe, stderr=pipe, text=True) as child:
+        try:
+            output = child.communicate(timeout=CHILD_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.send_signal(signal.SIGABRT)  # so that it prints its stacks
+            pytest.fail(f"still running after {CHILD_SECONDS} s:\n{child.communicate()[1]}")
+    return subprocess.CompletedProcess(command, child.returncode, *output)
