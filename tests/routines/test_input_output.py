@@ -15,8 +15,6 @@ def test_npy(tmp_path):
     xp.save(path, xp.asarray(HOST).T)
     assert_same(xp.load(path), HOST.T)
     np.testing.assert_array_equal(np.load(path), HOST.T)
-    with pytest.raises(NotImplementedError, match="mapped"):
-        xp.load(path, mmap_mode="r")
 
 
 @pytest.mark.parametrize("save", [xp.savez, xp.savez_compressed, np.savez])
@@ -27,8 +25,8 @@ def test_npz(save, tmp_path):
         assert sorted(archive) == sorted(archive.files) == ["arr_0", "label", "rows"]
         assert "label" in archive and len(archive) == 3 and not hasattr(archive.f, "other")
         assert_same([archive["arr_0"], archive.f.rows], [HOST, HOST[:2]])
-        with pytest.raises(TypeError, match="does not support dtype"):
-            archive["label"]
+        assert archive["label"] == "text" and dir(archive.f) == sorted(archive)
+        assert "rows.npy" in archive.zip.namelist()
 
 
 def test_text(tmp_path):
@@ -36,8 +34,6 @@ def test_text(tmp_path):
     xp.savetxt(path, (a[:, 0], a[:, 1]), delimiter=",", header="columns")
     assert_same(xp.loadtxt(path, delimiter=",", unpack=True), HOST)
     assert_same(xp.genfromtxt(path, delimiter=",", usecols=0), HOST[0])
-    with pytest.raises(NotImplementedError, match="masked"):
-        xp.genfromtxt(path, delimiter=",", usemask=True)
 
 
 def test_fromfile(tmp_path):

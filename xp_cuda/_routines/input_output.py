@@ -5,20 +5,27 @@ from typing import Any, Self
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import as_array
+from xp_cuda._core import dtypes
 from xp_cuda._routines.creation import asarray
 from xp_cuda._routines.host_calls import downloaded, downloading, named_after
 
 
-def _uploading(function: Callable[..., Any]) -> Callable[..., ndarray]:
-    def call(*args: Any, like: Any = None, **kwargs: Any) -> ndarray:
-        host = function(*downloaded(args), **downloaded(kwargs))
-        if type(host) is not np.ndarray:
-            raise NotImplementedError("there are no masked arrays: use filling_values= instead")
-        return asarray(host, like=like)
+def _uploaded(loaded: Any, like: Any = None) -> Any:
+    """Copy a plain array of numbers to the device. Anything else stays as NumPy gave it."""
+    if type(loaded) is not np.ndarray or loaded.dtype.kind not in "biufc":
+        return loaded
+    native = loaded.dtype.newbyteorder("=")
+    return asarray(loaded, native, like=like) if native in dtypes.ALL else loaded
 
-    return named_after(function, call, "with the result copied to the device")
+
+def _uploading(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, like: Any = None, **kwargs: Any) -> Any:
+        host = function(*downloaded(args), **downloaded(kwargs))
+        if isinstance(host, list):  # the fields of records, with `unpack`
+            return [_uploaded(column, like) for column in host]
+        return _uploaded(host, like)
+
+    return named_after(function, call, "with the result on the device if that can hold it")
 
 
 frombuffer = _uploading(np.frombuffer)
@@ -35,10 +42,6 @@ savez = downloading(np.savez)
 savez_compressed = downloading(np.savez_compressed)
 
 
-def _uploaded(loaded: Any) -> Any:
-    return as_array(loaded) if isinstance(loaded, np.ndarray) else loaded
-
-
 class _Attributes:
     def __init__(self, items: Mapping[str, Any]) -> None:
         self._items = items
@@ -48,9 +51,12 @@ class _Attributes:
             raise AttributeError(name)
         return self._items[name]
 
+    def __dir__(self) -> list[str]:
+        return list(self._items)
+
 
 class NpzFile(Mapping[str, Any]):
-    """An open .npz archive, which reads and uploads an array each time one is asked for."""
+    """An open .npz archive, which reads and uploads an array each time that it is asked for."""
 
     def __init__(self, archive: Any) -> None:
         self._archive = archive
@@ -60,6 +66,19 @@ class NpzFile(Mapping[str, Any]):
     def f(self) -> Any:
         """The arrays, as attributes."""
         return _Attributes(self)
+
+    @property
+    def zip(self) -> Any:
+        """The `zipfile.ZipFile`, or None once it is closed."""
+        return self._archive.zip
+
+    @property
+    def allow_pickle(self) -> bool:
+        return bool(self._archive.allow_pickle)
+
+    @allow_pickle.setter
+    def allow_pickle(self, allowed: bool) -> None:
+        self._archive.allow_pickle = allowed
 
     def __getitem__(self, key: str) -> Any:
         return _uploaded(self._archive[key])
@@ -88,21 +107,16 @@ class NpzFile(Mapping[str, Any]):
 
 def load(
     file: Any,
-    mmap_mode: None = None,
+    mmap_mode: Any = None,
     allow_pickle: bool = False,
     fix_imports: bool = True,
     encoding: Any = "ASCII",
     *,
     max_header_size: int = 10000,
 ) -> Any:
-    """Load an array from a .npy file, or open a .npz archive."""
-    if mmap_mode is not None:
-        raise NotImplementedError(
-            "a file cannot be mapped to the device: map it with numpy.load, "
-            "and pass slices of it to xp_cuda.asarray"
-        )
+    """Load a .npy or open a .npz file. A map, or what the device cannot hold, is NumPy's."""
     loaded = np.load(
-        file, None, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
+        file, mmap_mode, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
     )
     return NpzFile(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else _uploaded(loaded)
 
