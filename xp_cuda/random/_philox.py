@@ -47,8 +47,6 @@ class Philox:
     A seed sets the key and the top 32 bits of the counter.
     """
 
-    __module__ = "xp_cuda.random"
-
     def __init__(
         self,
         seed: Any = None,
@@ -111,8 +109,9 @@ class Philox:
         """Return independent generators, seeded by children of this one's SeedSequence."""
         if not hasattr(self._seed_seq, "spawn"):
             raise TypeError("The underlying SeedSequence does not implement spawning.")
+        count = operator.index(n_children)
         with LOCK:
-            return [Philox(seed, device=self._device) for seed in self._seed_seq.spawn(n_children)]
+            return [Philox(seed, device=self._device) for seed in self._seed_seq.spawn(count)]
 
     def random_raw(self, size: Any = None, output: bool = True) -> ndarray | None:
         """Return the first 64 bits of each of the next blocks, or only skip them."""

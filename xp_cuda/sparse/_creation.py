@@ -34,7 +34,8 @@ def eye_array(
 ) -> Any:
     """Return ones on the diagonal that starts `k` columns to the right."""
     rows, columns = as_plane(as_integers((m, m if n is None else n)))
-    width = max(min(rows + operator.index(k), columns), 0)
+    k = operator.index(k)
+    width = max(min(rows + k, columns), 0)
     return _banded(ones((1, width), dtype), (k,), (rows, columns)).asformat(format)
 
 
@@ -69,7 +70,7 @@ def diags_array(
     dtype: Any = None,
 ) -> Any:
     """Return the array that has the given diagonals. A scalar fills its diagonal."""
-    offsets = asnumpy(offsets)
+    offsets = asnumpy(as_integers(offsets) if isinstance(offsets, list | tuple) else offsets)
     lines, steps = _listed_diagonals(diagonals, offsets), as_integers(offsets.ravel().tolist())
     if shape is None and not lines:
         raise ValueError("the shape cannot be inferred without a diagonal")

@@ -64,21 +64,21 @@ class Selecting(Arithmetic):
     def _diagonal_places(self, k: int, most: int | None = None) -> tuple[ndarray, ndarray]:
         if self._vector:
             raise ValueError("a diagonal needs two dimensions")
-        top, left = max(-operator.index(k), 0), max(k, 0)
+        top, left = max(-k, 0), max(k, 0)
         length = max(min(self.shape[0] - top, self.shape[1] - left), 0)
         steps = counting(self._data, length if most is None else min(length, most))
         return settled(steps + top), settled(steps + left)
 
     def diagonal(self, k: int = 0) -> ndarray:
         """Return the diagonal that starts `k` columns to the right, as a dense vector."""
-        return elements(self._stored(), *self._diagonal_places(k))
+        return elements(self._stored(), *self._diagonal_places(operator.index(k)))
 
     def trace(self, offset: int = 0) -> ndarray:
         return self.diagonal(offset).sum()
 
     def setdiag(self, values: Any, k: int = 0) -> None:
         """Set a diagonal to a scalar, or as much of it as a vector covers."""
-        values = as_array(values, backend_of(self._data))
+        values, k = as_array(values, backend_of(self._data)), operator.index(k)
         row, column = self._diagonal_places(k, len(values) if values.ndim else None)
         if k and not -self.shape[0] < k < self.shape[1]:
             raise ValueError("k exceeds array dimensions")
