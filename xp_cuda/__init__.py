@@ -7,17 +7,17 @@ import typing as _typing
 
 from numpy import (
     False_, ScalarType, True_, base_repr, binary_repr, bool, bool_, byte, cdouble, character,
-    complex128, complex64, complexfloating, csingle, double, dtype, dtypes, e, errstate,
-    euler_gamma, exceptions, flexible, float16, float32, float64, floating, format_float_positional,
+    complex128, complex64, complexfloating, csingle, double, dtype, dtypes, e, euler_gamma,
+    exceptions, flexible, float16, float32, float64, floating, format_float_positional,
     format_float_scientific, generic, get_printoptions, getbufsize, geterr, geterrcall, half,
     index_exp, inexact, inf, int16, int32, int64, int8, int_, intc, integer, intp, isdtype,
     issubdtype, iterable, little_endian, long, longlong, mintypecode, nan, ndindex, newaxis, number,
-    pi, printoptions, promote_types, s_, sctypeDict, set_printoptions, setbufsize, seterr,
-    seterrcall, short, signedinteger, single, typecodes, typename, ubyte, uint, uint16, uint32,
-    uint64, uint8, uintc, uintp, ulong, ulonglong, unsignedinteger, ushort,
+    pi, printoptions, promote_types, s_, sctypeDict, set_printoptions, setbufsize, short,
+    signedinteger, single, typecodes, typename, ubyte, uint, uint16, uint32, uint64, uint8, uintc,
+    uintp, ulong, ulonglong, unsignedinteger, ushort,
 )
 
-from xp_cuda import cuda, emath, fft, lib, linalg, special
+from xp_cuda import cuda, emath, fft, lib, linalg, results, special
 from xp_cuda._config import show_config
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
@@ -32,6 +32,7 @@ from xp_cuda._polynomials.functions import (
     poly, poly1d, polyadd, polyder, polydiv, polyint, polymul, polysub, polyval, roots,
 )
 from xp_cuda._profiling import profile
+from xp_cuda._publishing import publish as _publish
 from xp_cuda._routines.assignment import copyto, fill_diagonal, place, put, put_along_axis, putmask
 from xp_cuda._routines.averages import average, corrcoef, cov, ptp
 from xp_cuda._routines.binning import bincount, digitize
@@ -64,6 +65,7 @@ from xp_cuda._routines.elementwise import (
     positive, pow, power, rad2deg, radians, real, reciprocal, remainder, right_shift, rint, round,
     sign, signbit, sin, sinh, spacing, sqrt, square, subtract, tan, tanh, true_divide, trunc,
 )
+from xp_cuda._routines.error_state import errstate, seterr, seterrcall
 from xp_cuda._routines.execution import asnumpy, counters, evaluate, get_array_module, synchronize
 from xp_cuda._routines.flat import flatiter
 from xp_cuda._routines.functional import apply_along_axis, apply_over_axes, piecewise, vectorize
@@ -200,6 +202,8 @@ __all__ = [
 ]
 # fmt: on
 
+# `results` is not in `__all__`, where a star import would replace a user's variable.
+_publish(__name__, results.__name__)
 
 _ON_DEMAND = ("random", "sparse", "testing")  # to keep the import quick
 if _typing.TYPE_CHECKING:

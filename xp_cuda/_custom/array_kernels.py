@@ -17,17 +17,20 @@ from xp_cuda._core.errors import CompileException
 from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.layout import Role, Shape, broadcast_shapes, packed
 from xp_cuda._core.pending import prepare, read
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import copy_into, iota, new_array, with_role
 from xp_cuda._core.storage import LOCK, Argument
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._core.user_op import USER_OUTPUT, Parameter, UserOp
 from xp_cuda._core.writing import check_writable, clear_of, write
-from xp_cuda._custom.signature import parse, require_code, resolve
+from xp_cuda._custom.signature import Declared, parse, require_code, resolve
 from xp_cuda._routines import reducing
 from xp_cuda.cuda._streams import Stream
 
 
-class _ArrayKernel:
+class _ArrayKernel(PublicState):
+    _pickled, _caches = ("_declared", "_sections", "_no_return", "_return_tuple"), ("_ops",)
+
     def __init__(
         self, in_params: str, out_params: str, name: str, sections: dict[str, Any]
     ) -> None:
@@ -38,6 +41,13 @@ class _ArrayKernel:
         self.name = name
         self.nout = sum(parameter.is_output for parameter in self._declared)
         self.nin = len(self._declared) - self.nout
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"declared": list(map(tuple, self._declared))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._declared = list(map(Declared._make, self._declared))
 
     def _bind(self, args: Sequence[Any]) -> tuple[Backend, list[Any], dict[str, DType]]:
         backend = require_gpu(backend_among(args), type(self).__name__)
@@ -94,8 +104,6 @@ def _arguments(parameter: Parameter, value: Any) -> list[Argument]:
 
 class ElementwiseKernel(_ArrayKernel):
     """Runs a CUDA C++ statement at each element of its broadcast arguments."""
-
-    __module__ = "xp_cuda"
 
     def __init__(
         self,
@@ -182,8 +190,6 @@ class ReductionKernel(_ArrayKernel):
 
     The fold must be associative and commutative.
     """
-
-    __module__ = "xp_cuda"
 
     def __init__(
         self,

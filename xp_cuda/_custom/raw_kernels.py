@@ -15,6 +15,7 @@ from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.foreign import adopted, is_foreign_gpu_array
 from xp_cuda._core.layout import as_shape
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.writing import write
@@ -29,10 +30,10 @@ def _strings(label: str, values: Sequence[str] | None) -> tuple[str, ...]:
     return tuple(values or ())
 
 
-class RawModule:
+class RawModule(PublicState):
     """CUDA C++ source, or the path of a cubin or PTX file. Built for each GPU on first use."""
 
-    __module__ = "xp_cuda"
+    _caches = ("_loaded",)
 
     def __init__(
         self,
@@ -85,10 +86,10 @@ def _three(label: str, dimensions: Any) -> tuple[int, ...]:
     return (*sizes, 1, 1)[:3]
 
 
-class RawKernel:
+class RawKernel(PublicState):
     """One `extern "C" __global__` function, called as `kernel(grid, block, args)`."""
 
-    __module__ = "xp_cuda"
+    _pickled, _caches = ("_module",), ("_loaded",)
 
     def __init__(self, code: str, name: str, options: Sequence[str] = ()) -> None:
         self._attach(RawModule(code=code, options=options), name)

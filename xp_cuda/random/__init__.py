@@ -2,6 +2,7 @@
 
 from numpy.random import SeedSequence
 
+from xp_cuda._publishing import publish as _publish
 from xp_cuda.random._generator import Generator, default_rng
 from xp_cuda.random._legacy import RandomState
 from xp_cuda.random._philox import Philox
@@ -129,3 +130,5 @@ __all__ = [
     "weibull",
     "zipf",
 ]
+
+_publish(__name__)

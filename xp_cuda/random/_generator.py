@@ -45,8 +45,6 @@ class Generator(Continuous, Discrete, Multivariate, Selection):
     That is `device` if given; otherwise the device of a call's arrays, or else the default one.
     """
 
-    __module__ = "xp_cuda.random"
-
     def __init__(self, bit_generator: Any, *, device: str | Device | None = None) -> None:
         if not isinstance(bit_generator, Philox | np.random.BitGenerator):
             raise TypeError("Generator takes a bit generator: for a seed, use default_rng(seed)")

@@ -15,8 +15,6 @@ from xp_cuda.random._univariate import Continuous, Discrete
 class RandomState(Continuous, Discrete, Multivariate, Selection):
     """NumPy's RandomState, drawing on a device as Generator does."""
 
-    __module__ = "xp_cuda.random"
-
     def __init__(self, seed: Any = None, *, device: str | Device | None = None) -> None:
         self._bits = as_philox(seed, device)
 

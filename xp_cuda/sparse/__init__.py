@@ -2,6 +2,7 @@
 
 # ruff: noqa: I001
 # fmt: off
+from xp_cuda._publishing import publish as _publish
 from xp_cuda.sparse import linalg
 from xp_cuda.sparse._blocks import (
     block_array, block_diag, bmat, find, hstack, kron, kronsum, tril, triu, vstack,
@@ -23,3 +24,5 @@ __all__ = [
     "random", "random_array", "sparray", "spdiags", "spmatrix", "tril", "triu", "vstack",
 ]
 # fmt: on
+
+_publish(__name__)

@@ -205,9 +205,7 @@ class dia_matrix(_Dia, spmatrix):
 
 
 for _base in (sparray, spmatrix):
-    _base.__module__ = "xp_cuda.sparse"
     for _class in _base.__subclasses__():
-        _class.__module__ = "xp_cuda.sparse"  # pickles name it
         CLASSES[_class.format, _class._matrix] = _class
 
 

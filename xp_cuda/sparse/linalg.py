@@ -1,6 +1,7 @@
 """`scipy.sparse.linalg`: conjugate gradients and norms."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, backend_among
 from xp_cuda._core.dtypes import FLOAT32, FLOAT64, as_dtype
 from xp_cuda._core.layout import as_integers
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import backend_of
 from xp_cuda._routines.creation import zeros, zeros_like
 from xp_cuda._routines.elementwise import sqrt
@@ -24,10 +26,11 @@ __all__ = ["LinearOperator", "cg", "norm"]
 _Apply = Callable[[ndarray], ndarray]
 
 
-class LinearOperator:
+class LinearOperator(PublicState):
     """A matrix that is known by its product with a vector."""
 
     ndim = 2
+    _pickled = ("_matvec",)
 
     def __init__(self, shape: Any, matvec: Callable[[ndarray], Any], *, dtype: Any = None) -> None:
         self.shape = as_integers(shape)
@@ -114,7 +117,8 @@ def cg(
     if not size:
         return b, 0
     steps = _Iteration(multiply, precondition, x, b if x0 is None else b - multiply(x))
-    tolerance, limit = max(atol, rtol * size), 10 * b.size if maxiter is None else maxiter
+    tolerance = max(atol, rtol * size)
+    limit = 10 * b.size if maxiter is None else operator.index(maxiter)
     for _ in range(limit):
         if steps.is_within(tolerance):
             return steps.x, 0
