@@ -145,7 +145,8 @@ def test_a_header_record_and_then_data(tmp_path):
 def test_readers(name, args, options, like):
     expected = getattr(np, name)(*args, **options)
     if like:
-        assert_loaded(getattr(np, name)(*args, **options, like=xp.ones(1)), expected)
+        ours = xp.ones(1)  # named, because NumPy's C readers free a temporary before they use it
+        assert_loaded(getattr(np, name)(*args, **options, like=ours), expected)
     else:
         assert_loaded(getattr(xp, name)(*args, **options), expected)
 

@@ -123,7 +123,10 @@ class Structure(ABC):
         origin = self._known.get("origin")
         twin: Structure | None = self._known.get("transposed") or (origin and origin())
         if twin is None:
-            twin = self._known["transposed"] = self._transposed()
+            twin = self._transposed()
+            if self.format == "dia" and backend_of(self.arrays[0]).capturing:
+                return twin  # its offsets hold nothing until the graph runs
+            self._known["transposed"] = twin
             if self.format != "dia":  # or `A = A.T` in a loop would keep a chain of plans
                 twin._known["origin"] = weakref.ref(self)
         return twin
