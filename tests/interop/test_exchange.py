@@ -285,3 +285,20 @@ class TestLayoutsWithPeers:
             xp.from_dlpack(lazy, copy=False)
         with pytest.raises(ValueError, match="copy"):
             xp.asarray(lazy, copy=False)
+
+    @pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])
+    def test_negative_strides_through_the_interface_and_from_cupy(self, dtype):
+        host, cupy, torch = sample((3, 4), dtype), CuPy().module, PyTorch().module
+        assert_same(xp.asarray(cupy.asarray(host)[::-1, ::-2]), host[::-1, ::-2])
+        flipped = xp.flip(xp.asarray(host))
+        cupy.asarray(flipped)[0] = 1
+        assert flipped[0].tolist() == [1] * 4
+        with pytest.raises(TypeError, match="read only"):
+            torch.as_tensor(flipped, device="cuda")
+
+    @pytest.mark.parametrize("library", [CuPy, PyTorch])
+    def test_an_import_during_a_capture(self, library):
+        theirs, ours = library().zeros()[:3] + 2, xp.ones(3, "float32")
+        with pytest.raises(xp.cuda.CaptureError, match="asarray"), xp.cuda.capture():
+            ours + theirs
+        assert_same(ours + theirs, np.full(3, 3, "float32"))

@@ -132,6 +132,7 @@ def client():
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
+        "memory_limit": 0,  # near a limit a worker pauses, and its tasks wait for ever
         # With no dashboard the scheduler still serves HTTP, by default on a fixed port.
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
@@ -151,11 +152,11 @@ def test_on_a_cluster(client, expression):
 def test_an_array_moves_between_workers(client):
     first, second = client.nthreads()
     made = client.submit(lambda host: (xp.asarray(host) * 2).T[::2], DATA, workers=[first])
-    assert_same(client.submit(xp.negative, made, workers=[second]).result(), -(DATA * 2).T[::2])
+    assert_same(client.submit(xp.negative, made, workers=[second]).result(60), -(DATA * 2).T[::2])
 
 
 @needs_entry_points
 def test_workers_report_the_size_of_a_chunk(client):
     chunk = client.submit(xp.ones, 1 << 16)
-    chunk.result()
+    chunk.result(60)
     assert client.nbytes([chunk.key], summary=False) == {chunk.key: 8 << 16}

@@ -57,7 +57,7 @@ def test_sixteen_threads_share_inputs_and_compile_each_kernel_once(run, tmp_path
         shared, barrier = xp.asarray(host), threading.Barrier(16)
         def work(k):
             with xp.cuda.Stream(non_blocking=True) if k % 2 else xp.cuda.Stream.null:
-                barrier.wait()
+                barrier.wait(60)
                 totals = {int(xp.sum(xp.cumsum(shared) - k)) for _ in range(20)}
                 return totals == {(host.cumsum() - k).sum()}
         with ThreadPoolExecutor(16) as pool:
@@ -90,12 +90,13 @@ def test_spawned_children_work(run):
     result = run(
         """
         import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
         def double(a):
             return a * 2
         if __name__ == "__main__":
             a = xp.arange(3) + 1
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                print(pool.apply(double, [a]) + a)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                print(pool.submit(double, a).result() + a)
         """
     )
     assert (result.stdout, result.stderr) == ("[3 6 9]\n", "")

@@ -1,5 +1,7 @@
 """Views of memory that another library owns."""
 
+from collections.abc import Callable
+from ctypes import c_int64
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import as_dtype
+from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Role, Shape, layout_of, packed_strides
 from xp_cuda._core.storage import LOCK, View, holding, mark_exposed
 
@@ -32,28 +35,40 @@ def resolved(value: Any) -> Any:
     return value.resolve_conj().resolve_neg() if is_lazy_view(value) else value
 
 
+def _imported(backend: Backend, share: Callable[[Any, int], Any], value: Any) -> Any:
+    backend.activate()
+    try:
+        return share(value, backend.stream_number())
+    except Exception as error:
+        if "capture" not in str(error).lower() or not backend.capturing:
+            raise
+        raise CaptureError(
+            "a wait for another library's stream cannot be captured in a graph: "
+            "call xp_cuda.asarray on its array before the capture"
+        ) from error
+
+
 def view_of_foreign(value: Any) -> View:
     """Share a GPU array's memory, after the work that its library has launched on it."""
     from cuda.core.utils import StridedMemoryView
 
     if hasattr(value, "__dlpack__"):
         backend = backend_for(f"cuda:{value.__dlpack_device__()[1]}")
-        backend.activate()
-        shared = StridedMemoryView.from_dlpack(resolved(value), backend.stream_number())
+        shared = _imported(backend, StridedMemoryView.from_dlpack, resolved(value))
     else:
         backend = backend_for(None if Device().type == "cuda" else "cuda")
-        backend.activate()
         # cuda.core reads only version 3, which just adds an optional stream to the earlier ones.
         interface = {**value.__cuda_array_interface__, "version": 3}
         current = SimpleNamespace(__cuda_array_interface__=interface, owner=value)
-        shared = StridedMemoryView.from_cuda_array_interface(current, backend.stream_number())
+        shared = _imported(backend, StridedMemoryView.from_cuda_array_interface, current)
         backend = backend_for(f"cuda:{shared.device_id}")
     itemsize = as_dtype(shared.dtype).itemsize
     shape = tuple(shared.shape)
     if shared.strides is None:
         strides = packed_strides(shape, itemsize)
     else:
-        strides = tuple([step * itemsize for step in shared.strides])
+        # CuPy 14 divides a negative stride by the itemsize as an unsigned number.
+        strides = tuple([c_int64(step * itemsize).value for step in shared.strides])
     return adopted(backend, shared, shared.ptr, shape, strides, shared.dtype, shared.readonly)
 
 

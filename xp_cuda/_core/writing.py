@@ -1,10 +1,13 @@
 """The write gate: a write must not change what any pending expression evaluates to."""
 
+from functools import lru_cache
 from weakref import ref
 
+# An import against the layering. Its attributes are looked up when a store needs them.
+import xp_cuda as xp
 from xp_cuda._core.backend import Op, Region
 from xp_cuda._core.launching import launch_effect, launch_map
-from xp_cuda._core.layout import Gaps, Layout, Role, broadcast_strides, gaps_around
+from xp_cuda._core.layout import PLAN_CACHE_SIZE, Gaps, Layout, Role, broadcast_strides, gaps_around
 from xp_cuda._core.pending import materialize, prepare, read, stored_copy
 from xp_cuda._core.readers import last_searched, readers_of, still_pending, suspects
 from xp_cuda._core.replacing import replace_memory, replace_part
@@ -17,6 +20,7 @@ _MAX_SPARED_READERS = 8
 _SMALLEST_MOVED = 40 << 20
 
 _READONLY = Role.READONLY
+_overlaps_itself = lru_cache(PLAN_CACHE_SIZE)(Layout.may_overlap_itself)
 
 
 def check_writable(layout: Layout) -> None:
@@ -30,6 +34,9 @@ def store(destination: View, op: Op, args: list[Argument]) -> None:
     backend = target.backend
     if layout.role is _READONLY:
         check_writable(layout)
+    if not layout.dense and _overlaps_itself(layout):
+        xp._routines.overlap.store_overlapping(destination, op, args)
+        return
     with LOCK:
         prepare(backend, args, layout)
         if not layout.size:

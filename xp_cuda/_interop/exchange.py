@@ -1,5 +1,6 @@
 """Sharing memory with other libraries: DLPack and the CUDA array interface."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,9 @@ def cuda_array_interface(array: ndarray) -> dict[str, Any]:
     if array.device == "cpu":
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     interface = _interface(array)
+    if array._view[2].low < 0 and "torch" in sys.modules:
+        # PyTorch would abort the process on the negative stride, but raises on read-only memory.
+        interface["data"] = interface["data"][0], True
     return {
         **interface,
         "descr": [("", interface["typestr"])],

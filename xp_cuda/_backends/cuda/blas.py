@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from nvmath.bindings import cublas
 
-from xp_cuda._backends.cuda.driver import loading
+from xp_cuda._backends.cuda.libraries import Failures, set_up
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import FLOAT32, DType
@@ -19,9 +19,8 @@ _WORKSPACE_BYTES = 32 << 20
 class Blas:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        runtime.activate()
-        with loading("cuBLAS"):
-            self.handle = cublas.create()
+        self._failures = Failures(runtime, "a matrix product")
+        self.handle = set_up(runtime, "cuBLAS", cublas.create)
         # TF32 stays off, and float16 products are summed in float32 throughout.
         cublas.set_math_mode(self.handle, cublas.Math.DISALLOW_REDUCED_PRECISION_REDUCTION)
         self._target = (-1, 0)
@@ -38,7 +37,7 @@ class Blas:
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         first, of_b, of_a, last = self._arguments(a[2], b[2], out[2])
-        with self._runtime.launching("cuBLAS gemm") as stream:
+        with self._runtime.launching("cuBLAS gemm") as stream, self._failures:
             self.follow(stream)
             cublas.gemm_strided_batched_ex_64(
                 *first, address_of(b), *of_b, address_of(a), *of_a, address_of(out), *last

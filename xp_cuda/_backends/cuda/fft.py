@@ -1,14 +1,16 @@
 """Fourier transforms on cuFFT."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from nvmath.bindings import cufft
 
 from xp_cuda._backends.cuda.blas import DATA_TYPES
-from xp_cuda._backends.cuda.driver import check, loading
+from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.libraries import Failures, set_up
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
+from xp_cuda._core.errors import CudaError
 from xp_cuda._core.layout import Shape
 
 MAX_PLANS = 32
@@ -20,8 +22,7 @@ class _Plan:
 
     def __init__(self, runtime: Runtime, lengths: Shape, batch: int, source: str, out: str) -> None:
         self._runtime, self._destroy, self.handle = runtime, cufft.destroy, None
-        with loading("cuFFT"):
-            self.handle = cufft.create()
+        self.handle = cufft.create()
         cufft.set_auto_allocation(self.handle, 0)
         self.work_bytes = cufft.xt_make_plan_many(
             *(self.handle, len(lengths), list(lengths)),
@@ -45,22 +46,30 @@ class _Plan:
 class Transforms:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self.plan = lru_cache(MAX_PLANS)(_Plan)
+        self._failures = Failures(runtime, "a transform")
+        self.plan = lru_cache(MAX_PLANS)(self._new_plan)
         runtime.cache_droppers.append(self.plan.cache_clear)
+
+    def _new_plan(self, lengths: Shape, batch: int, source: str, out: str) -> _Plan:
+        runtime = self._runtime
+        try:
+            return set_up(runtime, "cuFFT", partial(_Plan, runtime, lengths, batch, source, out))
+        except CudaError:  # some lengths, such as large primes, need a wait to be planned
+            runtime.refuse_capture(f"The first transform of lengths {lengths}")
+            raise
 
     def run(self, source: Region, out: Region, rank: int, inverse: bool) -> None:
         runtime = self._runtime
         signal = (source if source[2].dtype.kind == "f" else out)[2]
         lengths = signal.shape[-rank:]
         batch = math.prod(signal.shape[:-rank])
-        runtime.activate()
-        plan = self.plan(runtime, lengths, batch, source[2].dtype.char, out[2].dtype.char)
+        plan = self.plan(lengths, batch, source[2].dtype.char, out[2].dtype.char)
         work = runtime.allocate(plan.work_bytes)
-        if plan.work_bytes:
-            cufft.set_work_area(plan.handle, work.ptr)
         if runtime.capture is not None:
             runtime.capture.plans.append(plan)
-        with runtime.launching("cuFFT") as stream:
+        with runtime.launching("cuFFT") as stream, self._failures:
+            if plan.work_bytes:
+                cufft.set_work_area(plan.handle, work.ptr)
             cufft.set_stream(plan.handle, stream)
             direction = _INVERSE if inverse else _FORWARD
             cufft.xt_exec(plan.handle, address_of(source), address_of(out), direction)

@@ -12,10 +12,10 @@ from cuda.pathfinder import load_nvidia_dynamic_lib
 from nvmath.bindings import cusparse
 
 from xp_cuda._backends.cuda.blas import DATA_TYPES
-from xp_cuda._backends.cuda.driver import check, loading
+from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.libraries import Failures, set_up
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
-from xp_cuda._core.errors import OutOfMemoryError
 
 _AS_IS = cusparse.Operation.NON_TRANSPOSE
 _INT32 = cusparse.IndexType.INDEX_32I
@@ -25,9 +25,7 @@ _ALIGNMENT = 16
 class SparseProducts:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        runtime.activate()
-        with loading("cuSPARSE"):
-            self._handle = cusparse.create()
+        self._handle = set_up(runtime, "cuSPARSE", cusparse.create)
 
     def _aligned(self, region: Region, stream: int) -> Region:
         """Return a copy of a slice that starts where cuSPARSE's widest loads cannot."""
@@ -43,6 +41,7 @@ class SparseProducts:
     ) -> None:
         self._runtime.refuse_capture("A product of two sparse arrays")
         with self._runtime.launching("cuSPARSE SpGEMM") as stream, contextlib.ExitStack() as stack:
+            stack.enter_context(Failures(self._runtime, "a product of two sparse arrays"))
 
             def kept(handle: int, destroy: Any = cusparse.destroy_sp_mat) -> int:
                 stack.callback(destroy, handle)
@@ -68,16 +67,11 @@ class SparseProducts:
     def _compute(self, call: tuple[Any, ...]) -> object:
         """Form a sparse product in working space, and return that. A null buffer asks its size."""
         buffers = []
-        try:
-            for step in (_estimate_work, cusparse.sp_gemm_compute):
-                size = ctypes.c_size_t()
-                step(*call, ctypes.addressof(size), 0)
-                buffers.append(self._runtime.allocate(size.value))
-                step(*call, ctypes.addressof(size), buffers[-1].ptr)
-        except cusparse.cuSPARSEError as error:
-            if error.status == cusparse.Status.INSUFFICIENT_RESOURCES:
-                raise OutOfMemoryError("the product is too large for cuSPARSE") from error
-            raise
+        for step in (_estimate_work, cusparse.sp_gemm_compute):
+            size = ctypes.c_size_t()
+            step(*call, ctypes.addressof(size), 0)
+            buffers.append(self._runtime.allocate(size.value))
+            step(*call, ctypes.addressof(size), buffers[-1].ptr)
         return buffers
 
 

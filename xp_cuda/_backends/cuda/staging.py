@@ -3,7 +3,10 @@
 The driver does the same on one thread, which the host's memcpy and page faults then limit.
 """
 
+import contextlib
+import gc
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -23,6 +26,18 @@ SMALLEST_STAGED = _WORKERS * _CHUNK
 def is_pageable(host: np.ndarray) -> bool:
     memory_type = cu.CUpointer_attribute.CU_POINTER_ATTRIBUTE_MEMORY_TYPE
     return not check(cu.cuPointerGetAttributes(1, [memory_type], host.ctypes.data))[0]
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """A finalizer that ran on a worker could wait for ever, for a lock that the caller holds."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Staging:
@@ -50,5 +65,5 @@ class Staging:
                 if not upward:
                     piece[...] = staged
 
-        with self._in_use, ThreadPoolExecutor(_WORKERS) as pool:
+        with self._in_use, _without_collection(), ThreadPoolExecutor(_WORKERS) as pool:
             list(pool.map(work, range(_WORKERS)))

@@ -24,11 +24,28 @@ extern "C" __global__ void xp_determinants(const Determinants a) {
   determinant.write(a.value, a.logarithm, matrix);
 }
 
-struct Identities { T* first; i64 batch, n; };
+struct Identities { T* first; i64 batch, rows, columns; };
 
 extern "C" __global__ void xp_identities(const Identities a) {
   const i64 k = thread_number();
-  if (k < a.batch * a.n * a.n) a.first[k] = cast<T>(k % a.n == k / a.n % a.n);
+  if (k < a.batch * a.rows * a.columns) a.first[k] = cast<T>(k % a.rows == k / a.rows % a.columns);
+}
+
+struct Triangles { T* tall; i64 lead; T* square; i64 n; };
+
+// Exchanges the upper triangles of two matrices.
+extern "C" __global__ void xp_swap_triangles(const Triangles a) {
+  const i64 k = thread_number(), row = k % a.n, column = k / a.n;
+  if (column >= a.n || row > column) return;
+  const T moved = a.square[k];
+  a.square[k] = a.tall[column * a.lead + row], a.tall[column * a.lead + row] = moved;
+}
+
+struct Scaling { T* matrix; const T* factors; i64 rows, size; };
+
+extern "C" __global__ void xp_scale_rows(const Scaling a) {
+  const i64 k = thread_number();
+  if (k < a.size) a.matrix[k] = op_multiply(a.factors[k % a.rows], a.matrix[k]);
 }
 
 struct Blocks {
