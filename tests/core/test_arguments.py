@@ -61,6 +61,26 @@ def test_memory_order_of_arrays_like_another():
     assert program(xp) == program(np)
 
 
+def test_copy_modes():
+    a, mode = xp.ones(2), np._CopyMode
+    assert xp.array(a, copy=mode.IF_NEEDED) is xp.array(a, copy=mode.NEVER) is a
+    assert xp.asarray(a, copy=mode.ALWAYS) is not a
+    for copy in ("never", mode.NEVER, 0):
+        refuse(lambda np, a, copy=copy: np.array(a, "int8", copy=copy), sample(2))
+
+
+def test_flags_compare_by_value():
+    assert xp.ones((2, 2)).flags == xp.zeros((3, 2)).flags != xp.ones((2, 2)).T.flags
+
+
+@pytest.mark.parametrize("legacy", ["1.21", "1.25", "2.1"])
+@pytest.mark.parametrize("dtype", ["int64", "float32"])
+def test_summaries_under_the_legacy_option(legacy, dtype):
+    host = sample(2000, dtype)
+    with np.printoptions(legacy=legacy):
+        assert repr(xp.asarray(host)) == repr(host)
+
+
 def test_a_reader_can_be_called_with_like():
     assert_same(np.fromstring("1 2", sep=" ", like=xp.ones(1)), np.array([1.0, 2.0]))
 

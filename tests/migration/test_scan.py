@@ -94,6 +94,22 @@ def test_sparse_names(tmp_path, source, statuses):
     assert [use.status for use in scan([written(tmp_path / "a.py", source)]).uses] == statuses
 
 
+@pytest.mark.parametrize(
+    ("source", "found"),
+    [
+        ("np.random.shuffle(x)", True),
+        ("from numpy.random import shuffle\nshuffle(x)", True),
+        ("np.random.RandomState(0).shuffle(x)", True),
+        ("rng = np.random.default_rng()\ndef f(x):\n    rng.shuffle(x)", True),
+        ("rng = np.random.default_rng()\ndef f(rng):\n    rng.shuffle(x)", False),
+        ("xp.random.shuffle(x), xp.random.default_rng().shuffle(x), deck.shuffle()", False),
+    ],
+)
+def test_numpys_own_shuffle_is_pointed_out(tmp_path, source, found):
+    path = written(tmp_path / "a.py", f"import numpy as np, xp_cuda as xp\n{source}")
+    assert ("duplicates rows" in scan([path]).as_text()) == found
+
+
 def test_a_gap_in_a_signature_is_reported_only_where_a_call_can_meet_it(tmp_path, monkeypatch):
     entry = Entry("f", "function", Status.DIFFERS, gap=Gap(keywords=("like",), positions=2))
     monkeypatch.setattr(scanning, "_entry_for", lambda name: entry)

@@ -8,6 +8,7 @@ import math
 import operator
 import os
 import pickle
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import GenericAlias, ModuleType
@@ -18,8 +19,10 @@ import numpy as np
 # An import against the layering. Its attributes are looked up when a method is called.
 import xp_cuda as xp
 from xp_cuda._core.basic_indexing import getitem, setitem
+from xp_cuda._core.byte_order import download_in_byte_order
+from xp_cuda._core.call_site import warn
 from xp_cuda._core.device import Device, backend_for, device_named
-from xp_cuda._core.dtypes import DType, as_dtype, check_cast
+from xp_cuda._core.dtypes import DType, check_cast
 from xp_cuda._core.flags import Flags
 from xp_cuda._core.layout import Role, Shape, as_integers, reshaped, resolve_shape
 from xp_cuda._core.operators import forward_operator, operators
@@ -226,6 +229,9 @@ class ndarray:
 
     def __index__(self) -> int:
         if self.shape or self.dtype.kind not in "iu":
+            # `bytearray` asks this first, and has no hook of its own: it goes on to iterate.
+            if self.shape and self.itemsize > 1 and "bytearray" in sys._getframe(1).f_code.co_names:
+                warn("bytearray(x) takes one byte for each element: use bytearray(x.tobytes())")
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
         return int(download_element(self._view))
 
@@ -287,10 +293,14 @@ class ndarray:
         return self.get().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
-        return self.get().tobytes(order)
+        return download_in_byte_order(self._view).tobytes(order)
+
+    def __bytes__(self) -> bytes:
+        is_count = not self.shape and self.dtype.kind in "iu"  # as for any integer
+        return bytes(int(self)) if is_count else self.tobytes()
 
     def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
-        self.get().tofile(fid, sep, format)
+        download_in_byte_order(self._view).tofile(fid, sep, format)
 
     def dumps(self) -> bytes:
         return pickle.dumps(self)
@@ -328,11 +338,12 @@ class ndarray:
     ) -> ndarray:
         if casting != "unsafe":
             check_cast(self.dtype, np.dtype(dtype), casting)
-        result = xp.array(self, as_dtype(dtype), copy=copy or None, order=order, subok=subok)
+        result = xp.array(self, np.dtype(dtype), copy=copy or None, order=order, subok=subok)
         return result[()] if self._view[2].role is Role.SCALAR else result
 
     def copy(self, order: str = "C") -> ndarray:
-        return self.astype(self._view[2].dtype, order)
+        result = xp.array(self, order=order, subok=True)
+        return result[()] if self._view[2].role is Role.SCALAR else result
 
     def view(self, dtype: Any = None, type: Any = None) -> ndarray:
         """Return a view of the same bytes, read as `dtype`, and as an instance of `type`."""
@@ -345,7 +356,7 @@ class ndarray:
         return xp._routines.memory.field(self, dtype, offset)
 
     def setfield(self, val: Any, /, dtype: Any, offset: int = 0) -> None:
-        self.getfield(dtype, offset)[...] = val
+        xp._routines.memory.set_field(self, val, dtype, offset)
 
     def byteswap(self, inplace: bool = False) -> ndarray:
         return xp._routines.memory.byteswap(self, inplace)
@@ -461,7 +472,7 @@ class ndarray:
         return xp
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return xp._interop.numpy_dispatch.to_host(self, dtype, copy)
+        return xp._interop.numpy_dispatch.to_host(self, dtype, copy, sys._getframe().f_back)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         return xp._interop.numpy_dispatch.dispatch_ufunc(ufunc, method, inputs, kwargs)

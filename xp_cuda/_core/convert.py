@@ -1,6 +1,5 @@
 """Turning what users pass (arrays, lists, scalars) into arrays and operation arguments."""
 
-import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
 from functools import lru_cache
@@ -11,12 +10,15 @@ import numpy as np
 from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Backend, copy_op
+from xp_cuda._core.byte_order import inherit_byte_order, note_byte_order
+from xp_cuda._core.call_site import warn
 from xp_cuda._core.deferring import deferred
 from xp_cuda._core.device import backend_for
-from xp_cuda._core.dtypes import DType, as_dtype
+from xp_cuda._core.dtypes import DType, as_dtype, native_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreign
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, layout_of, packed
 from xp_cuda._core.storage import allocate
+from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._core.transfer import upload
 from xp_cuda._core.writing import store
 
@@ -35,7 +37,9 @@ reading_sequence: ContextVar[bool] = ContextVar("xp_cuda_reading_sequence", defa
 def copied(array: ndarray, layout: Layout) -> ndarray:
     """Return a new array of `layout` with the values of `array`, cast and broadcast."""
     view = array._view
-    return deferred(view[0].backend, copy_op(layout.dtype), [view], layout)
+    copy = deferred(view[0].backend, copy_op(layout.dtype), [view], layout)
+    inherit_byte_order(copy._view, view)
+    return copy
 
 
 def contiguous(array: ndarray, dtype: DType | None = None) -> ndarray:
@@ -48,10 +52,9 @@ def contiguous(array: ndarray, dtype: DType | None = None) -> ndarray:
 
 def warn_if_imaginary_part_is_lost(source: DType, target: DType) -> None:
     if source.kind == "c" and target.kind not in "cb":
-        warnings.warn(
+        warn(
             "Casting complex values to real discards the imaginary part",
             np.exceptions.ComplexWarning,
-            stacklevel=4,
         )
 
 
@@ -84,15 +87,18 @@ def as_arrays(*values: Any) -> list[ndarray]:
     return [as_array(value, backend) for value in values]
 
 
-def host_array(value: Any, dtype: DType | None = None) -> np.ndarray | None:
-    """Return host data as a NumPy array, or None for anything that holds device arrays."""
+def host_array(value: Any, dtype: DType | None = None, *, strip: bool = False) -> np.ndarray | None:
+    """Return host data as a NumPy array, or None for anything that holds device arrays.
+
+    With `strip`, any subclass gives its bare elements, as it does to `numpy.asarray`.
+    """
     if type(value) is np.ndarray and dtype is None:
         return value
     if hasattr(value, "_as_device_array"):
         return None
     token = reading_sequence.set(isinstance(value, list | tuple))
     try:
-        host = np.asarray(resolved(value), dtype)
+        host = (np.asarray if strip else np.asanyarray)(resolved(value), dtype)
     except NestedDeviceArrayError:
         return None
     except (TypeError, ValueError, RuntimeError):
@@ -102,7 +108,9 @@ def host_array(value: Any, dtype: DType | None = None) -> np.ndarray | None:
         return None
     finally:
         reading_sequence.reset(token)
-    return None if host.dtype.hasobject and _first_device_array(value) is not None else host
+    if host.dtype.hasobject and _first_device_array(value) is not None:
+        return None
+    return host if type(host) is np.ndarray else as_plain(host)
 
 
 def _first_device_array(value: Any) -> Any:
@@ -119,19 +127,30 @@ def _first_device_array(value: Any) -> Any:
 
 
 def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
-    dtype = as_dtype(host.dtype)
-    if not host.ndim:
+    dtype = native_dtype(host.dtype)
+    if host.ndim:
+        like = layout_of(host.shape, host.strides, dtype, Role.WRITABLE)
+        array = wrap(upload(backend, host, dtype, axis_order(order, host.ndim, like)))
+    else:
         # One value travels as a kernel argument, with no transfer of its own.
-        return deferred(backend, copy_op(dtype), [dtype.type(host[()])], packed((), dtype))
-    like = layout_of(host.shape, host.strides, dtype, Role.WRITABLE)
-    return wrap(upload(backend, host, dtype, axis_order(order, host.ndim, like)))
+        array = deferred(backend, copy_op(dtype), [dtype.type(host[()])], packed((), dtype))
+    if not host.dtype.isnative:
+        note_byte_order(array._view, host.dtype, announced=False)
+    return array
+
+
+def _as_item(part: Any) -> Any:
+    """NumPy reads a 0-d subclass in a list as a number, so that `masked` is NaN, with a warning."""
+    return (
+        np.asarray([part])[0] if isinstance(part, np.ndarray) and not part.ndim else stripped(part)
+    )
 
 
 def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> ndarray:
     if backend is None and (first := _first_device_array(sequence)) is not None:
         backend = as_array(first)._view[0].backend
     backend = backend or backend_for(None)
-    parts = [as_array(part, backend, dtype) for part in sequence]
+    parts = [as_array(_as_item(part), backend, dtype) for part in sequence]
     if len({part.shape for part in parts}) > 1:
         raise ValueError(
             "setting an array element with a sequence. The requested array has an "
@@ -156,7 +175,7 @@ def as_operands(values: Iterable[Any]) -> list[Any]:
         if type(value) is ndarray or type(value) in SCALAR_TYPES:
             continue
         if isinstance(value, np.ndarray | np.generic) and not value.ndim:
-            operands[position] = as_dtype(value.dtype).type(np.asarray(value)[()])
+            operands[position] = native_dtype(value.dtype).type(as_plain(np.asanyarray(value))[()])
         else:
             operands[position] = wrap(as_array(value, backend)._view)
     if not any(type(value) is ndarray for value in operands):

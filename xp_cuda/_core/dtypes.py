@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from xp_cuda._core.call_site import warn
+
 DType: TypeAlias = np.dtype[Any]
 
 BOOL: DType = np.dtype("bool")
@@ -37,8 +39,20 @@ _CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.new
 
 
 def as_dtype(spec: Any) -> DType:
-    """Return the native dtype that `spec` names, or raise TypeError if it is not one of ours."""
-    dtype = np.dtype(spec)
+    """Return the dtype that a caller asks for. Warn if its byte order cannot be had."""
+    asked = np.dtype(spec)
+    dtype = native_dtype(asked)
+    if not asked.isnative:
+        warn(
+            f"xp_cuda holds {asked.str!r} in native byte order, as {dtype}. An array that is "
+            "created or cast so has that order in its tobytes() and tofile(), but one that is "
+            f"derived from it may not: to be sure, write x.get().astype({asked.str!r})"
+        )
+    return dtype
+
+
+def native_dtype(dtype: DType) -> DType:
+    """Return the dtype that holds the values of some data, or raise TypeError if there is none."""
     try:
         return _CANONICAL[dtype]
     except KeyError:

@@ -81,6 +81,9 @@ class Flags:
     def __setitem__(self, key: str, value: bool) -> None:
         setattr(self, _attribute(key), value)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Flags) and all(self[name] == other[name] for name in _SHOWN)
+
     def __repr__(self) -> str:
         return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)
 

@@ -17,11 +17,13 @@ from xp_cuda._core.basic_indexing import (
     spare_axes,
 )
 from xp_cuda._core.bounds import FIRST_AXIS, take_checked
+from xp_cuda._core.byte_order import inherit_byte_order
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Role
 from xp_cuda._core.storage import View
+from xp_cuda._core.subclasses import stripped
 from xp_cuda._core.writing import check_writable, store
 
 _INVALID_INDEX = (
@@ -32,6 +34,12 @@ _INVALID_INDEX = (
 
 def select(array: ndarray, key: Any) -> ndarray:
     """Index by a key that is not basic as it stands."""
+    selected = _select(array, key)
+    inherit_byte_order(selected._view, array._view)
+    return selected
+
+
+def _select(array: ndarray, key: Any) -> ndarray:
     view = array._view
     if type(key) is ndarray and view[2].shape:
         index = key._view[2]
@@ -86,7 +94,7 @@ def _assignable(value: Any, dtype: DType, backend: Backend) -> Any:
         cell = np.empty((), dtype)
         cell[()] = value
         return cell[()]
-    value = as_array(value, backend, dtype)
+    value = as_array(stripped(value), backend, dtype)
     warn_if_imaginary_part_is_lost(value.dtype, dtype)
     return value
 
@@ -110,7 +118,7 @@ def _index(item: Any, backend: Backend) -> Any:
     index: Any = item
     if not isinstance(item, ndarray):
         # A host index stays on the host for now: there its bounds are checked without a wait.
-        index = None if is_foreign_gpu_array(item) else host_array(item)
+        index = None if is_foreign_gpu_array(item) else host_array(item, strip=True)
         if index is None:
             index = as_array(item, backend)
     if not is_array and not index.size:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+_WITHOUT_SHAPE = ("1.13", "1.21", "1.25", "2.1")  # values of the `legacy` option
+
 
 def _corners(array: Any) -> np.ndarray | None:
     """Return a small array that NumPy summarises like `array`, or None if all is shown."""
@@ -29,7 +31,11 @@ def array_repr(array: Any) -> str:
     body = np.array2string(corners, separator=", ", prefix="array(", suffix=")", threshold=0)
     text = f"array({body},"
     dtype_is_implied = "dtype" not in repr(np.zeros(1, array.dtype))
-    extras = f"shape={array.shape}" + ("" if dtype_is_implied else f", dtype={array.dtype}") + ")"
+    shown = [] if np.get_printoptions()["legacy"] in _WITHOUT_SHAPE else [f"shape={array.shape}"]
+    shown += [] if dtype_is_implied else [f"dtype={array.dtype}"]
+    if not shown:
+        return f"array({body})"
+    extras = ", ".join(shown) + ")"
     last_line = text.rpartition("\n")[2]
     fits = len(last_line) + 1 + len(extras) <= np.get_printoptions()["linewidth"]
     return text + (" " if fits else "\n      ") + extras

@@ -29,6 +29,7 @@ from xp_cuda._core.layout import (
 from xp_cuda._core.operators import Plan, plain_plans
 from xp_cuda._core.primitives import broadcast_result, constant, copy_into, copy_where
 from xp_cuda._core.storage import Argument
+from xp_cuda._core.subclasses import stripped
 from xp_cuda._core.writing import store
 
 Bound = tuple[Backend, Op, list[Argument], Layout]
@@ -98,6 +99,11 @@ def is_operand(value: Any) -> bool:
         return hasattr(value, "__array__") or is_foreign_gpu_array(value)
     # Asked of the type, because a wrapper such as pint's forwards attributes to its array.
     return hasattr(kind, "__dlpack_device__") and is_foreign_gpu_array(value)
+
+
+def _beside_output(value: Any) -> Any:
+    """Given a plain output, NumPy keeps nothing of a subclass that leaves ufuncs alone."""
+    return stripped(value) if isinstance(value, np.ndarray) and is_operand(value) else value
 
 
 def single_output(out: Any) -> ndarray | None:
@@ -215,7 +221,7 @@ class ufunc:
 
         target = single_output(out)
         if target is not None:
-            operands = tuple(as_operands([*operands, target])[:-1])
+            operands = tuple(as_operands([*map(_beside_output, operands), target])[:-1])
             if not any(type(x) is ndarray for x in operands):
                 operands = (as_array(operands[0], target._view[0].backend), *operands[1:])
         options = (signature, None if target is None else target.dtype, casting)
@@ -317,7 +323,8 @@ class ufunc:
             return NotImplemented  # type: ignore[no-any-return]
         if out is None:
             return deferred(*self._bind((left, right)))
-        return complete(self._bind((left, right), (None, out.dtype, "same_kind")), out, True, "K")
+        bound = self._bind((left, stripped(right)), (None, out.dtype, "same_kind"))
+        return complete(bound, out, True, "K")
 
     def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
         args: list[Argument] = []

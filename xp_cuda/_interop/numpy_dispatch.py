@@ -6,16 +6,19 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from functools import cache
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from xp_cuda._core import dtypes
-from xp_cuda._core.array import ndarray
+from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.convert import NestedDeviceArrayError, from_host, reading_sequence
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.layout import Role
+from xp_cuda._core.lending import lend, lender_of
 from xp_cuda._core.primitives import same_backend
+from xp_cuda._core.subclasses import is_plain
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.ufunc import is_operand
 
@@ -26,17 +29,30 @@ _MODULES = {
 }
 _MODULES["numpy.lib.scimath"] = "xp_cuda.emath"
 _MODULES["scipy.special._ufuncs"] = "xp_cuda.special"  # the public names may be wrappers
+# Ours hand NumPy's arrays on untouched, whatever their class.
+_WRITERS = (np.savez, np.savez_compressed)
 
 
-def to_host(array: ndarray, dtype: Any, copy: bool | None) -> np.ndarray:
+def to_host(array: ndarray, dtype: Any, copy: bool | None, caller: FrameType | None) -> np.ndarray:
     if reading_sequence.get():
         raise NestedDeviceArrayError
     if copy is False:
         raise ValueError("Unable to avoid copy while converting an xp_cuda array to a NumPy array")
-    # Like `float(x)`, NumPy's scalar types ask for one value. They pass their dtype.
-    if array.shape or (dtype is None and array._view[2].role is not Role.SCALAR):
-        note_implicit_download(array.nbytes, "Converting an xp_cuda array to NumPy")
-    return np.asarray(array.get(), dtype)
+    storage, _, layout = view = array._view
+    if layout.role is Role.SCALAR:
+        return np.asarray(array.get(), dtype)
+    # `as_strided` is given a view to start from, and may read anywhere in the array behind that.
+    with_base = caller is not None and caller.f_code.co_name == "as_strided"
+    if layout.shape or dtype is None:  # NumPy's scalar types pass theirs: they are like `float(x)`
+        nbytes = storage.layout.nbytes if with_base else layout.nbytes
+        note_implicit_download(nbytes, "Converting an xp_cuda array to NumPy")
+    # pandas copies NumPy's arrays, but takes any other's conversion for a copy of its own.
+    copy = copy or (
+        caller is not None and caller.f_globals.get("__name__", "").startswith("pandas.")
+    )
+    if copy or not layout.size or (dtype is not None and dtype != layout.dtype):
+        return np.asarray(array.get(), dtype)
+    return lend(view, with_base)
 
 
 @cache
@@ -77,9 +93,16 @@ def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, 
     return _HostCall(name).run(getattr(ufunc, method), inputs, kwargs)
 
 
+def _is_known(kind: type) -> bool:
+    return issubclass(kind, ndarray) or (np.ndarray in kind.__mro__ and is_plain(kind))
+
+
 def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    if not all(issubclass(kind, ndarray) or kind is np.ndarray for kind in types):
+    if not (function in _WRITERS or all(map(_is_known, types))):
         return NotImplemented
+    if function is np.may_share_memory or function is np.shares_memory:
+        # Libraries ask this before they overwrite a conversion, and that would be carried back.
+        args = [wrap(view) if (view := lender_of(x)) else x for x in args]
     native = _native(function)
     if function is np.broadcast_arrays and any(x is None for x in args):
         native = None  # None makes an object array. matplotlib's `bar` does this.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xp_cuda._migration.sources import Cells
 
 _LIBRARIES = ("numpy", "xp_cuda", "scipy", "cupyx")
+_GENERATORS = [f"numpy.random.{name}" for name in ("default_rng", "Generator", "RandomState")]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -35,6 +36,7 @@ class _Scope:
         self.others: set[str] = set()
         self.outer: set[str] = set()  # declared global or nonlocal
         self.starred: list[str] = []
+        self.generators: set[str] = set()  # bound to one of NumPy's random generators
 
     def lookup(self, name: str, known: Container[str | None]) -> str | None:
         # An alias wins over another binding, as in `except ImportError: np = None`.
@@ -54,6 +56,15 @@ class _Scope:
             node = node.value
         root = self.lookup(node.id, known) if isinstance(node, ast.Name) else None
         return root and ".".join([root, *attributes])
+
+    def is_generator(self, node: ast.expr, known: Container[str | None]) -> bool:
+        if isinstance(node, ast.Call):
+            return self.resolve(node.func, known) in _GENERATORS
+        if not isinstance(node, ast.Name):
+            return False
+        if node.id in self.others and node.id not in self.outer:
+            return node.id in self.generators
+        return self.parent is not None and self.parent.is_generator(node, known)
 
     def bind(self, node: ast.AST) -> None:
         match node:
@@ -116,6 +127,15 @@ def _scoped_nodes(cells: Cells) -> Iterator[tuple[int | None, ast.AST, _Scope]]:
                 stack += reversed(_children(node, scope))
 
 
+def _is_shuffle(node: ast.expr, scope: _Scope, known: Container[str | None]) -> bool:
+    """The one method of a generator that goes wrong if NumPy's is given our arrays."""
+    return (
+        isinstance(node, ast.Attribute)
+        and node.attr == "shuffle"
+        and scope.is_generator(node.value, known)
+    )
+
+
 def references(
     cells: Cells, known: Container[str | None], modules: Container[str | None]
 ) -> Iterator[Reference]:
@@ -131,6 +151,8 @@ def references(
                 name = scope.resolve(value, known)
                 if name and table_name(name) in modules:
                     scope.aliases[local] = name
+                elif scope.is_generator(value, known):
+                    scope.generators.add(local)
     calls = {node.func: node for _, node, _ in nodes if isinstance(node, ast.Call)}
     inner = {node.value for _, node, _ in nodes if isinstance(node, ast.Attribute)}
     for cell, node, scope in nodes:
@@ -140,3 +162,5 @@ def references(
             read = isinstance(node, ast.Attribute) or isinstance(node.ctx, ast.Load)
             if read and (name := scope.resolve(node, known)):
                 yield Reference(name, cell, node, calls.get(node))
+            elif _is_shuffle(node, scope, known):
+                yield Reference("numpy.random.Generator.shuffle", cell, node, calls.get(node))

@@ -23,6 +23,10 @@ from xp_cuda._migration.sources import Problem, files_under, parse_file
 from xp_cuda._migration.sparse_coverage import sparse_coverage
 
 _FALLBACK = "Absent from xp_cuda; NumPy's own function takes our arrays, and runs on the host."
+_SHUFFLE = (
+    "NumPy's own shuffle duplicates rows of an xp_cuda array that has two or more axes: use "
+    "xp_cuda.random's, or index with a permutation."
+)
 
 
 class Use(NamedTuple):
@@ -88,6 +92,8 @@ def _use(path: Path, reference: Reference) -> Use | None:
     if isinstance(reference.node, ast.alias) and not status.at_least(Status.HOST_FALLBACK):
         return None  # an import matters only if it would fail
     note = f"{_FALLBACK if status is Status.HOST_FALLBACK else ''} {entry.explanation}".strip()
+    if reference.name.startswith("numpy.random.") and reference.name.endswith(".shuffle"):
+        note = f"{_SHUFFLE} {note}"
     return Use(str(path), reference.cell, reference.node.lineno, reference.name, status, note)
 
 

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
+from xp_cuda._core.subclasses import as_plain
 from xp_cuda._routines.creation import asarray
 from xp_cuda._routines.elementwise import isfinite
 
@@ -32,7 +35,8 @@ def asanyarray(
     copy: bool | None = None,
     like: Any = None,
 ) -> ndarray:
-    """The same as `asarray`."""
+    """Like `asarray`, but refuses a subclass of NumPy's array whose meaning would be lost."""
+    a = as_plain(a) if isinstance(a, np.ndarray) else a
     return asarray(a, dtype, order, device=device, copy=copy, like=like)
 
 
@@ -50,5 +54,5 @@ def require(a: Any, dtype: Any = None, requirements: Any = None, *, like: Any = 
     if wanted >= {"C", "F"}:
         raise ValueError('Cannot specify both "C" and "F" order')
     order = next(iter(wanted & {"C", "F"}), "A")
-    x = asarray(a, dtype, order, like=like)
+    x = (asarray if "E" in wanted else asanyarray)(a, dtype, order, like=like)
     return x.copy(order) if "O" in wanted or ("W" in wanted and not x.flags.writeable) else x

@@ -9,6 +9,7 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Backend
+from xp_cuda._core.byte_order import note_byte_order, note_swapping
 from xp_cuda._core.convert import (
     as_array,
     as_arrays,
@@ -32,6 +33,7 @@ from xp_cuda._core.layout import (
     packed,
 )
 from xp_cuda._core.primitives import apply, backend_of, constant, iota, new_array
+from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._routines.elementwise import floor
 from xp_cuda._routines.manipulation import (
     broadcast_arrays,
@@ -70,10 +72,16 @@ def asarray(
     Host data is copied, even to the cpu device, unless `copy=False`. A GPU array of another
     library is shared.
     """
+    if copy is not None and type(copy) is not bool:
+        copy = _copy_mode(copy)
     if type(a) is ndarray and dtype is order is device is like is None and not copy:
         return a if a._view[2].role is not _SCALAR else _converted(a, None, "K", copy)
     wanted = None if dtype is None else as_dtype(dtype)
     order = order_letter(order, "K")
+    if wanted is not None and not np.dtype(dtype).isnative:
+        if copy is False:
+            raise _copy_needed("the byte order is not native")
+        return _in_byte_order(asarray(a, wanted, order, device=device, copy=True, like=like), dtype)
     if type(a) is ndarray and device is like is None:
         return _converted(a, wanted, order, copy)
     device = device_like(like, device)
@@ -83,7 +91,7 @@ def asarray(
     if not isinstance(a, ndarray) and not is_foreign_gpu_array(a):
         if copy is False:
             a = _shared_with_host(a, backend or backend_for(None))
-        elif (host := host_array(a, wanted)) is not None:
+        elif (host := host_array(a, wanted, strip=True)) is not None:
             return from_host(host, backend or backend_for(None), order)
     source = as_array(a, None if isinstance(a, list | tuple) else backend, wanted)
     if backend is not None and backend is not backend_of(source):
@@ -91,6 +99,12 @@ def asarray(
             raise _copy_needed(f"the array is on {source.device}, not {backend.name}")
         source, copy = from_host(source.get(), backend), None
     return _converted(source, wanted, order, copy)
+
+
+def _copy_mode(copy: Any) -> bool | None:
+    if isinstance(copy, str):
+        raise ValueError(f"copy must be True, False or None, not the string {copy!r}")
+    return None if copy is np._CopyMode.IF_NEEDED else bool(copy)
 
 
 def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | None) -> ndarray:
@@ -101,7 +115,16 @@ def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | No
     if copy is False:
         raise _copy_needed("the dtype or the order differs")
     warn_if_imaginary_part_is_lost(layout.dtype, result.dtype)
-    return copied(source, result)
+    converted = copied(source, result)
+    if dtype is not None:
+        note_swapping(converted._view, None)
+    return converted
+
+
+def _in_byte_order(new: ndarray, dtype: Any) -> ndarray:
+    if dtype is not None:
+        note_byte_order(new._view, dtype)
+    return new
 
 
 @lru_cache(PLAN_CACHE_SIZE)
@@ -123,7 +146,10 @@ def _copy_needed(reason: str) -> ValueError:
 def _shared_with_host(data: Any, backend: Backend) -> ndarray:
     if backend.name != "cpu":
         raise _copy_needed(f"the data is on the host, not on {backend.name}")
-    return wrap(view_of_host(np.asarray(data, copy=False)))
+    host = np.asarray(data, copy=False)
+    if not host.dtype.isnative:
+        raise _copy_needed("the byte order is not native")
+    return wrap(view_of_host(host))
 
 
 def array(
@@ -140,6 +166,7 @@ def array(
 ) -> ndarray:
     """Create an array, by default a copy. `subok=True` is refused for a subclass."""
     refuse_subclass(object, subok)
+    object = as_plain(object) if subok and isinstance(object, np.ndarray) else object
     result = asarray(object, dtype, order, device=device, copy=copy, like=like)
     if ndmax and ndmax < max(ndmin, result.ndim if isinstance(object, list | tuple) else 0):
         raise ValueError(f"the array would have more than ndmax={ndmax} dimensions")
@@ -170,7 +197,7 @@ def _layout_like(
     prototype: Any, dtype: Any, order: str, subok: bool, shape: Any, device: _Device
 ) -> tuple[Backend, Layout]:
     refuse_subclass(prototype, subok)
-    source = as_array(prototype)
+    source = as_array(prototype if subok else stripped(prototype))
     like = source._view[2]
     shape = like.shape if shape is None else as_shape(shape)
     dtype = like.dtype if dtype is None else as_dtype(dtype)
@@ -184,28 +211,33 @@ def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
     if isinstance(value, int | float | complex | np.generic):
         return constant(backend, layout, np.full((), value, layout.dtype)[()])
     values = asarray(value, layout.dtype, device=backend.name)
-    return copied(broadcast_to(values, layout.shape), layout)
+    filled = copied(broadcast_to(values, layout.shape), layout)
+    note_swapping(filled._view, None)
+    return filled
 
 
 def empty(
     shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
 ) -> ndarray:
     """Return an array whose elements are not initialised."""
-    return new_array(backend_for(device_like(like, device)), _new_layout(shape, dtype, order))
+    backend = backend_for(device_like(like, device))
+    return _in_byte_order(new_array(backend, _new_layout(shape, dtype, order)), dtype)
 
 
 def zeros(
     shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
 ) -> ndarray:
     """Return an array of zeros."""
-    return constant(backend_for(device_like(like, device)), _new_layout(shape, dtype, order), 0)
+    backend = backend_for(device_like(like, device))
+    return _in_byte_order(constant(backend, _new_layout(shape, dtype, order), 0), dtype)
 
 
 def ones(
     shape: Any, dtype: Any = None, order: str = "C", *, device: _Device = None, like: Any = None
 ) -> ndarray:
     """Return an array of ones."""
-    return constant(backend_for(device_like(like, device)), _new_layout(shape, dtype, order), 1)
+    backend = backend_for(device_like(like, device))
+    return _in_byte_order(constant(backend, _new_layout(shape, dtype, order), 1), dtype)
 
 
 def full(
@@ -222,9 +254,10 @@ def full(
     if isinstance(fill_value, ndarray) and device is None:
         device = fill_value.device
     if dtype is None:
-        host = None if isinstance(fill_value, ndarray) else host_array(fill_value)
+        host = None if isinstance(fill_value, ndarray) else host_array(fill_value, strip=True)
         dtype = (as_array(fill_value) if host is None else host).dtype
-    return _filled(backend_for(device), _new_layout(shape, dtype, order), fill_value)
+    layout = _new_layout(shape, dtype, order)
+    return _in_byte_order(_filled(backend_for(device), layout, fill_value), dtype)
 
 
 def empty_like(
@@ -238,7 +271,9 @@ def empty_like(
     device: _Device = None,
 ) -> ndarray:
     """Return an uninitialised array with the shape, dtype, order and device of another."""
-    return new_array(*_layout_like(prototype, dtype, order, subok, shape, device))
+    return _in_byte_order(
+        new_array(*_layout_like(prototype, dtype, order, subok, shape, device)), dtype
+    )
 
 
 def zeros_like(
@@ -251,7 +286,7 @@ def zeros_like(
     device: _Device = None,
 ) -> ndarray:
     """Return zeros with the shape, dtype, order and device of `a`."""
-    return constant(*_layout_like(a, dtype, order, subok, shape, device), 0)
+    return _in_byte_order(constant(*_layout_like(a, dtype, order, subok, shape, device), 0), dtype)
 
 
 def ones_like(
@@ -264,7 +299,7 @@ def ones_like(
     device: _Device = None,
 ) -> ndarray:
     """Return ones with the shape, dtype, order and device of `a`."""
-    return constant(*_layout_like(a, dtype, order, subok, shape, device), 1)
+    return _in_byte_order(constant(*_layout_like(a, dtype, order, subok, shape, device), 1), dtype)
 
 
 def full_like(
@@ -278,7 +313,8 @@ def full_like(
     device: _Device = None,
 ) -> ndarray:
     """Return `fill_value` with the shape, dtype, order and device of `a`."""
-    return _filled(*_layout_like(a, dtype, order, subok, shape, device), fill_value)
+    filled = _filled(*_layout_like(a, dtype, order, subok, shape, device), fill_value)
+    return _in_byte_order(filled, dtype)
 
 
 def range_bounds(start: Any, stop: Any, step: Any) -> list[Any]:
@@ -309,7 +345,7 @@ def arange(
     bounds = range_bounds(start if start_or_stop is None else start_or_stop, stop, step)
     if dtype is None:
         dtype = np.result_type(INT64, *[np.asarray(x).dtype for x in bounds])
-    dtype = as_dtype(dtype)
+    asked, dtype = dtype, as_dtype(dtype)
     # As Python's, narrow integers cannot wrap.
     start, stop, step = bounds = [int(x) if isinstance(x, np.integer) else x for x in bounds]
     if step == 0:
@@ -325,7 +361,9 @@ def arange(
         length = max(math.ceil(steps), int(steps == 0 and (stop - start) * np.sign(step) > 0))
     backend, layout = backend_for(device_like(like, device)), packed((length,), dtype)
     if length <= 2:
-        return from_host(np.array([start, start + step][:length], dtype), backend)
+        return _in_byte_order(
+            from_host(np.array([start, start + step][:length], dtype), backend), asked
+        )
     if dtype == BOOL:
         raise TypeError(
             "arange() is only supported for booleans when the result has at most length 2."
@@ -337,7 +375,7 @@ def arange(
         "multiply", (working, working), working, iota(backend, (length,)), *np.diff(first_two)
     )
     values = scaled + first_two[0]
-    return values if working == dtype else copied(values, layout)
+    return _in_byte_order(values if working == dtype else copied(values, layout), asked)
 
 
 def linspace(
@@ -356,7 +394,7 @@ def linspace(
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     ends = [
-        x if isinstance(x, int | float | complex | np.generic) else asarray(x)
+        x if isinstance(x, int | float | complex | np.generic) else as_array(x)
         for x in (start, stop)
     ]
     working = common_dtype([*ends, 1.0])
@@ -382,7 +420,7 @@ def linspace(
     if endpoint and num > 1:
         values = where(index == num - 1, stop, values)
     if dtype is not None:
-        values = asarray(floor(values) if as_dtype(dtype).kind in "iu" else values, dtype)
+        values = asarray(floor(values) if np.dtype(dtype).kind in "iu" else values, dtype)
     values = moveaxis(values, 0, axis) if axis else values
     return (values, step) if retstep else values
 
@@ -408,7 +446,7 @@ def eye(
     """Return a matrix with ones on the `k`th diagonal and zeros elsewhere."""
     layout = _new_layout((N, N if M is None else M), dtype, order)
     diagonals = _diagonal_numbers(backend_for(device_like(like, device)), *layout.shape)
-    return copied(diagonals == _within(k, *layout.shape), layout)
+    return _in_byte_order(copied(diagonals == _within(k, *layout.shape), layout), dtype)
 
 
 def identity(n: int, dtype: Any = None, *, like: Any = None) -> ndarray:
@@ -423,7 +461,7 @@ def tri(
     lengths = as_integers((N, N if M is None else M))
     layout = _new_layout([max(n, 0) for n in lengths], dtype, "C")
     diagonals = _diagonal_numbers(backend_for(device_like(like)), *layout.shape)
-    return copied(diagonals <= _within(k, *layout.shape), layout)
+    return _in_byte_order(copied(diagonals <= _within(k, *layout.shape), layout), dtype)
 
 
 def _triangle(m: Any, k: int, comparison: str) -> ndarray:

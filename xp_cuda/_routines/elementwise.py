@@ -61,14 +61,23 @@ class _Power(ufunc):
 
 
 class _Multiply(ufunc):
-    """As an operator, lets an integer scalar repeat a sequence."""
+    """As an operator, lets an integer scalar repeat a sequence, and refuses a numpy.matrix."""
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         if isinstance(left, _REPEATABLE) and _is_count(right):
             return NotImplemented  # type: ignore[no-any-return]  # so that `*=` extends a list
         if isinstance(right, _REPEATABLE) and _is_count(left):
             return right * int(left)  # type: ignore[return-value]
+        if out is None and (_is_matrix_product(left, right) or _is_matrix_product(right, left)):
+            raise TypeError(
+                "`*` with a numpy.matrix is a matrix product, and xp_cuda's is elementwise: "
+                "convert it with xp_cuda.asarray, and write `@`"
+            )
         return super()._operate(left, right, out)
+
+
+def _is_matrix_product(one: Any, other: Any) -> bool:
+    return isinstance(one, np.matrix) and bool(other.shape)
 
 
 def _is_count(value: ndarray) -> bool:

@@ -19,7 +19,7 @@ def asnumpy(
     a: Any, stream: Any = None, order: Any = None, out: Any = None, *, blocking: bool = True
 ) -> np.ndarray:
     """Return `a.get(...)` for a device array, or `numpy.asarray` of host data."""
-    host = None if isinstance(a, ndarray) or is_foreign_gpu_array(a) else host_array(a)
+    host = None if isinstance(a, ndarray) or is_foreign_gpu_array(a) else host_array(a, strip=True)
     if host is None:
         with stream or contextlib.nullcontext():
             return as_array(a).get(None, order, out, blocking)

@@ -1,15 +1,21 @@
 """The ndarray methods that deal in its memory: they have no function to spell."""
 
 import operator
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.dtypes import DType, as_dtype, real_dtype
+from xp_cuda._core.byte_order import note_byte_order, note_swapping, swapping_of, unit_of
+from xp_cuda._core.call_site import warn
+from xp_cuda._core.dtypes import DType, native_dtype
 from xp_cuda._core.layout import Role, as_shape, layout_of, reinterpreted
 from xp_cuda._core.writing import expose
 from xp_cuda._routines.creation import empty_like, zeros
+
+_ON_THE_HOST = "do this to the NumPy array, before an upload or after x.get()"
 
 
 class MemoryPointer:
@@ -51,7 +57,26 @@ def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
     if not issubclass(kind, ndarray):
         raise TypeError(f"device memory cannot be viewed as a {kind.__name__}: call get() first")
     result: ndarray = object.__new__(kind)
-    result._view = (array if dtype is None else _as_type(array, as_dtype(dtype)))._view
+    result._view = (array if dtype is None else _reread(array, dtype, _as_type))._view
+    return result
+
+
+def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]) -> ndarray:
+    """Return `read(array, dtype)`, of the bytes that NumPy would hold, in the order asked for."""
+    asked = np.dtype(spec)
+    dtype, swapped = native_dtype(asked), swapping_of(array._view)
+    if swapped is None and asked.isnative:
+        return read(array, dtype)
+    if swapped and dtype == array.dtype:
+        # Its dtype reads native, so the order that is asked for may mean "the same" or "the other".
+        # What is meant in practice is to leave the values as they were before any `byteswap`.
+        warn(f"the byte order of this array is not that of its dtype: {_ON_THE_HOST}")
+        return read(_reversed_bytes(array) if swapped.byteswapped else array, dtype)
+    warn(f"bytes that are read in another byte order give a copy, not a view: {_ON_THE_HOST}")
+    result = read(_reversed_bytes(array) if swapped else array, dtype)
+    if not asked.isnative:
+        result = _reversed_bytes(result)
+        note_byte_order(result._view, asked)
     return result
 
 
@@ -66,8 +91,22 @@ def _as_type(array: ndarray, dtype: DType) -> ndarray:
 
 
 def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
+    return _reread(array, dtype, partial(_field, offset=operator.index(offset)))
+
+
+def set_field(array: ndarray, value: Any, dtype: Any, offset: int) -> None:
+    asked, is_swapped = np.dtype(dtype), swapping_of(array._view) is not None
+    whole = _reversed_bytes(array) if is_swapped else array
+    part = _field(whole, native_dtype(asked), operator.index(offset))
+    part[...] = value
+    if not asked.isnative:
+        _reversed_bytes(part, part)
+    if is_swapped:
+        _reversed_bytes(whole, array)
+
+
+def _field(array: ndarray, dtype: DType, offset: int) -> ndarray:
     storage, start, layout = array._view
-    dtype, offset = as_dtype(dtype), operator.index(offset)
     if not 0 <= offset <= array.itemsize - dtype.itemsize:
         raise ValueError(f"a {dtype} at offset {offset} does not fit in a {array.dtype}")
     if offset % dtype.itemsize:
@@ -79,17 +118,24 @@ def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
 
 def _bytes_of(array: ndarray) -> ndarray:
     """Return a view with two more axes: the real and imaginary parts, and the bytes of each."""
-    unit = real_dtype(array.dtype).itemsize
-    return array[..., None].view("uint8").reshape(*array.shape, array.itemsize // unit, unit)
+    unit = unit_of(array.dtype)
+    parts = _as_type(array[..., None], np.dtype("uint8"))
+    return parts.reshape(*array.shape, array.itemsize // unit, unit)
+
+
+def _reversed_bytes(array: ndarray, out: ndarray | None = None) -> ndarray:
+    out = empty_like(array, order="A", subok=False) if out is None else out
+    _bytes_of(out)[...] = _bytes_of(array)[..., ::-1]
+    return out[()] if array._view[2].role is Role.SCALAR else out
 
 
 def byteswap(array: ndarray, inplace: bool) -> ndarray:
-    is_scalar = array._view[2].role is Role.SCALAR
-    if inplace and is_scalar:
+    if inplace and array._view[2].role is Role.SCALAR:
         raise ValueError("cannot byteswap a scalar in-place")
-    result = array if inplace else empty_like(array, order="A", subok=False)
-    _bytes_of(result)[...] = _bytes_of(array)[..., ::-1]
-    return result[()] if is_scalar else result
+    result = _reversed_bytes(array, array if inplace else None)
+    if swapped := swapping_of(array._view):
+        note_swapping(result._view, swapped._replace(byteswapped=not swapped.byteswapped))
+    return result
 
 
 def resize(array: ndarray, new_shape: Any) -> None:

@@ -1,0 +1,64 @@
+"""Which arrays NumPy would hold in the other byte order. A device holds them all in its own."""
+
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from xp_cuda._core.call_site import warn
+from xp_cuda._core.dtypes import DType, real_dtype
+from xp_cuda._core.storage import Storage, View
+from xp_cuda._core.transfer import download
+
+
+class Swapped(NamedTuple):
+    """Says of a storage that in NumPy, each of its numbers would have its bytes reversed."""
+
+    unit: int  # the size of a number: half of a complex element
+    announced: bool  # the user asked for the order, and was warned then
+    byteswapped: bool = False  # an odd number of times
+
+
+_swapped: WeakKeyDictionary[Storage, Swapped] = WeakKeyDictionary()
+
+
+def unit_of(dtype: DType) -> int:
+    return real_dtype(dtype).itemsize
+
+
+def swapping_of(view: View) -> Swapped | None:
+    swapped = _swapped.get(view[0]) if _swapped else None
+    return swapped if swapped and swapped.unit == unit_of(view[2].dtype) else None
+
+
+def note_swapping(view: View, swapped: Swapped | None) -> None:
+    if swapped:
+        _swapped[view[0]] = swapped
+    elif _swapped:
+        _swapped.pop(view[0], None)
+
+
+def inherit_byte_order(copy: View, source: View) -> None:
+    """Give a new array of another's elements the same byte order."""
+    if _swapped and copy[2].dtype is source[2].dtype:
+        note_swapping(copy, swapping_of(source))
+
+
+def note_byte_order(view: View, spec: Any, announced: bool = True) -> None:
+    """Remember the byte order of the dtype that a new array was made with."""
+    if not (dtype := np.dtype(spec)).isnative:
+        note_swapping(view, Swapped(unit_of(dtype), announced))
+
+
+def download_in_byte_order(view: View) -> np.ndarray:
+    """Return a NumPy array with the bytes that NumPy's would have."""
+    host = download(view)
+    if (swapped := swapping_of(view)) is None:
+        return host
+    dtype = host.dtype.newbyteorder()
+    if not swapped.announced:
+        warn(
+            f"these bytes are {dtype.str!r}, the byte order that the array was uploaded in, though "
+            f"its dtype reads {host.dtype.str!r}: choose an order with x.get().astype(...)"
+        )
+    return host.astype(dtype)
