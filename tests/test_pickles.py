@@ -76,6 +76,10 @@ def test_a_raw_kernel_leaves_its_compiled_code_out():
     assert not private_names(kernel)
 
 
+def test_a_scalar_stays_one():
+    assert xp.isscalar(pickle.loads(pickle.dumps(xp.ones(2).sum())))
+
+
 def test_index_helpers_are_one_of_a_kind():
     for helper in (xp.r_, xp.c_, xp.mgrid, xp.ogrid):
         assert pickle.loads(pickle.dumps(helper)) is copy.deepcopy(helper) is helper

@@ -37,6 +37,12 @@ def test_data_type_functions():
     assert (xp.shape(a), xp.ndim([a, a]), xp.size(a, 1), xp.size(3)) == ((2, 3), 3, 3, 1)
 
 
+def test_astype_keeps_a_scalar_a_scalar():
+    total = xp.ones(2).sum()
+    assert xp.isscalar(xp.astype(total, "int8")) and xp.astype(total, float, copy=False) is total
+    assert not xp.isscalar(xp.astype(xp.ones(()), "int8"))
+
+
 def test_broadcast_shapes():
     assert xp.broadcast_shapes((2, 1), 3, ()) == (2, 3)
     refuse(lambda np: np.broadcast_shapes((2,), (3,)))

@@ -108,6 +108,20 @@ def test_the_other_byte_order(dtype):
     assert_loaded(xp.frombuffer(host.tobytes(), host.dtype), host.ravel())
 
 
+def test_big_endian_data_goes_back_as_it_came(tmp_path):
+    host = np.arange(3, dtype=">f4")
+    host.tofile(tmp_path / "in")
+    read = xp.fromfile(tmp_path / "in", ">f4")
+    with pytest.warns(match="byte order"):
+        read.tofile(tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == host.tobytes()
+    with pytest.warns(match="byte order"):
+        assert_loaded(xp.frombuffer(read, "u1"), np.frombuffer(host, "u1"))
+    with pytest.warns(match="byte order"):
+        assert xp.astype(xp.arange(3), ">f4").tobytes() == host.tobytes()
+    assert np.load(written(xp.save, read)).tolist() == host.tolist()
+
+
 def test_a_header_record_and_then_data(tmp_path):
     header, data = np.array([(b"DATA", 3, 0.5)], RECORD), np.arange(3, dtype=">i4")
     (tmp_path / "raw").write_bytes(header.tobytes() + data.tobytes())

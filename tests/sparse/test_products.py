@@ -202,3 +202,12 @@ def test_graphs_and_streams(name):
     graph.launch()
     expected = 2 * host @ (x + 1)
     assert_matches([eager, *results], [expected, expected, expected[:, 0]])
+
+
+@pytest.mark.gpu
+def test_a_transpose_outlives_an_abandoned_capture():
+    host = scipy.sparse.dia_array(sample((4, 5)))
+    a = uploaded(host)
+    with pytest.raises(xp.cuda.CaptureError), xp.cuda.capture():
+        bool(a.T.data.sum() > 0)
+    assert_same(a.T.toarray(), host.T.toarray())

@@ -8,9 +8,10 @@ import numpy as np
 from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device, available_devices, backend_for, device_named
-from xp_cuda._core.dtypes import DType, as_dtype
+from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import MAX_DIMENSIONS
 from xp_cuda._routines.creation import asarray
+from xp_cuda._routines.utility import isscalar
 
 
 def _dtype_or_scalar(value: Any) -> Any:
@@ -21,7 +22,10 @@ def astype(
     x: ndarray, dtype: Any, /, *, copy: bool = True, device: str | Device | None = None
 ) -> ndarray:
     """Return `x` as `dtype`. With `copy=False`, `x` itself if nothing has to change."""
-    return asarray(x, as_dtype(dtype), device=device, copy=copy or None)
+    result = asarray(x, np.dtype(dtype), device=device, copy=copy or None)
+    if not (isinstance(x, ndarray) and isscalar(x)):
+        return result
+    return x if not copy and (x.dtype, x.device) == (result.dtype, result.device) else result[()]
 
 
 def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:

@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from xp_cuda._core import dtypes
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.byte_order import download_in_byte_order
 from xp_cuda._routines.creation import asarray
 from xp_cuda._routines.host_calls import downloaded, downloading, named_after
 
@@ -14,13 +16,18 @@ def _uploaded(loaded: Any, like: Any = None) -> Any:
     """Copy a plain array of numbers to the device. Anything else stays as NumPy gave it."""
     if type(loaded) is not np.ndarray or loaded.dtype.kind not in "biufc":
         return loaded
-    native = loaded.dtype.newbyteorder("=")
-    return asarray(loaded, native, like=like) if native in dtypes.ALL else loaded
+    return asarray(loaded, like=like) if loaded.dtype.newbyteorder("=") in dtypes.ALL else loaded
 
 
-def _uploading(function: Callable[..., Any]) -> Callable[..., Any]:
+def _as_buffer(value: Any) -> Any:
+    return download_in_byte_order(value._view) if isinstance(value, ndarray) else value
+
+
+def _uploading(
+    function: Callable[..., Any], on_host: Callable[[Any], Any] = downloaded
+) -> Callable[..., Any]:
     def call(*args: Any, like: Any = None, **kwargs: Any) -> Any:
-        host = function(*downloaded(args), **downloaded(kwargs))
+        host = function(*map(on_host, args), **{name: on_host(x) for name, x in kwargs.items()})
         if isinstance(host, list):  # the fields of records, with `unpack`
             return [_uploaded(column, like) for column in host]
         return _uploaded(host, like)
@@ -28,7 +35,7 @@ def _uploading(function: Callable[..., Any]) -> Callable[..., Any]:
     return named_after(function, call, "with the result on the device if that can hold it")
 
 
-frombuffer = _uploading(np.frombuffer)
+frombuffer = _uploading(np.frombuffer, _as_buffer)
 fromfile = _uploading(np.fromfile)
 fromiter = _uploading(np.fromiter)
 fromstring = _uploading(np.fromstring)

@@ -12,7 +12,7 @@ from xp_cuda._core.layout import as_shape
 from xp_cuda._core.ufunc import deliver
 from xp_cuda.random._draws import Source
 from xp_cuda.random._multivariate import Multivariate
-from xp_cuda.random._parameters import non_negative
+from xp_cuda.random._parameters import in_place, non_negative
 from xp_cuda.random._philox import Philox, as_philox
 from xp_cuda.random._selection import Selection
 from xp_cuda.random._univariate import Continuous, Discrete
@@ -121,7 +121,7 @@ class Generator(Continuous, Discrete, Multivariate, Selection):
 
     def permuted(self, x: Any, *, axis: int | None = None, out: _Out = None) -> ndarray:
         """Shuffle each line along an axis on its own, or all elements if `axis` is None."""
-        items = as_array(x, self._bits._backend_among((out,)))
+        items = as_array(in_place(x), self._bits._backend_among((out,)))
         if out is not None:
             _check_out(out)
             if out.shape != items.shape:

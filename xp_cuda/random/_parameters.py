@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
+from xp_cuda._core.call_site import warn
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array
 from xp_cuda._core.dtypes import FLOAT64, INT64, DType, check_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
@@ -15,7 +16,9 @@ def in_place(value: Any, dtype: DType | None = None) -> Any:
     """Return device data as one of our arrays, and host data as one of NumPy's."""
     if isinstance(value, ndarray) or is_foreign_gpu_array(value):
         return as_array(value)
-    host = host_array(value, dtype)
+    if isinstance(value, np.ndarray) and type(value) is not np.ndarray and np.ma.is_masked(value):
+        warn("a random draw drops the mask of a masked array: pass x.filled(v) or x.compressed()")
+    host = host_array(value, dtype, strip=True)  # as NumPy's generators do
     return as_array(value) if host is None else host
 
 
