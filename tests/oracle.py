@@ -17,6 +17,7 @@ FLOATS = ["float16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEXES]
 ROOT = Path(__file__).parent.parent
+LARGEST = "the largest value"  # a `scale`, for long sums, whose errors follow their partial sums
 CHILD_SECONDS = 200  # less than a test's own limit, in pyproject.toml
 
 
@@ -77,6 +78,8 @@ def assert_same(actual, expected, ulps=0, scale=0.0):
         np.testing.assert_array_equal(actual.real, expected.real)
         np.testing.assert_array_equal(actual.imag, expected.imag)
         return
+    if scale is LARGEST:
+        scale = float(np.abs(expected).max(initial=1, where=np.isfinite(expected)))
     info = np.finfo(expected.dtype)
     tolerance = ulps * float(info.eps)
     floor = ulps * float(info.smallest_subnormal) + tolerance * scale

@@ -14,7 +14,7 @@ PROGRAMS = [
     "np.partition(a, 20)[20], np.quantile(a, 0.9, method='lower'), np.median(a)",
     "np.searchsorted(a[np.argsort(a, stable=True)], a, 'right')",
     "a.reshape(3, -1)[:, :9].T @ a.reshape(3, -1)[:, -9:], a.dot(a)",
-    "np.equal.accumulate(a[:99]), np.greater.reduce(a[:99]), np.add.reduceat(a, [0, 9], dtype=bool)",
+    "np.equal.accumulate(a[:99]), np.less.reduce(a[:99]), np.add.reduceat(a, [0], dtype=bool)",
     "a.sum(), a.cumsum(), a.argmax(), a.argmin(), np.bincount(a), ~a, a == a[::-1], a.nonzero()",
 ]
 

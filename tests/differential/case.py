@@ -19,6 +19,7 @@ class Case(NamedTuple):
     kinds: str = "biufc"  # of the dtypes to try
     empty: bool = True  # whether to try an empty array
     special: bool = True  # whether to try NaN, infinities and subnormals
+    most: int = 1 << 30  # elements, for a call whose time or error grows faster than its result
 
 
 def all_cases():

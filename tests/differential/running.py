@@ -29,12 +29,18 @@ ARRANGEMENTS = {
 }
 
 
-def inputs_for(case):
-    """Yield (label, arrays, view): one dtype in every arrangement, and every dtype as a matrix."""
+def dtypes_of(case):
+    """Return the dtypes to try, starting with the one that is tried in every arrangement."""
     dtypes = [dtype for dtype in DTYPES if np.dtype(dtype).kind in case.kinds]
     main = "float64" if "float64" in dtypes else dtypes[-1]
+    return [main, *[dtype for dtype in dtypes if dtype != main]]
+
+
+def inputs_for(case):
+    """Yield (label, arrays, view): one dtype in every arrangement, and every dtype as a matrix."""
+    main, *others = dtypes_of(case)
     pairs = [(name, main) for name in ARRANGEMENTS if case.empty or name != "empty"]
-    for name, dtype in pairs + [("matrix", dtype) for dtype in dtypes if dtype != main]:
+    for name, dtype in pairs + [("matrix", dtype) for dtype in others]:
         shape, view = ARRANGEMENTS[name]
         yield f"{name} {dtype}", (sample(shape, dtype), sample(shape, dtype, 1), INDEX), view
     if case.special and main == "float64":

@@ -7,7 +7,9 @@ _SQUARE = "(a @ np.conj(a.mT) + 9 * np.eye(a.shape[-2], dtype=a.dtype))"
 
 
 def _factorising(source):
-    return Case(f"(lambda m: ({source}))({_SQUARE})", ulps=512, kinds="c", special=False)
+    return Case(
+        f"(lambda m: ({source}))({_SQUARE})", ulps=512, kinds="c", special=False, most=1 << 19
+    )
 
 
 def _transform(source, kinds="c"):
@@ -26,7 +28,7 @@ CASES = [
         "np.linalg.diagonal(a, offset=1), np.linalg.trace(a), np.linalg.matrix_transpose(a)",
         kinds="i",
     ),
-    Case("np.linalg.matmul(a, b.mT), np.linalg.vecdot(a, b)", kinds="i"),
+    Case("np.linalg.matmul(a, b.mT), np.linalg.vecdot(a, b)", kinds="i", most=1 << 19),
     Case("np.linalg.tensordot(a, b, axes=a.ndim), np.linalg.outer(a.ravel(), i)", kinds="i"),
     Case("np.linalg.cross(a[..., :3], b[..., :3])", kinds="i"),
     _transform("np.fft.fft(a), np.fft.ifft(a, 5, 0, 'ortho')"),

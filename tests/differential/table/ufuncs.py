@@ -12,7 +12,7 @@ CASES = [
     Case("np.add(a, b, signature='dd->d', subok=False)", kinds="i"),
     Case("np.matvec(a, b[0]), np.vecmat(a[..., 0], b), np.matvec(a[None], b)", kinds="ifc"),
     Case("np.vecdot(a, b, axis=0, keepdims=True), np.vecdot(a, b, axes=[0, 0])", kinds="i"),
-    Case("np.matmul(a, b, axes=[(1, 0), (0, 1), (1, 0)], order='F')", kinds="i"),
+    Case("np.matmul(a, b, axes=[(1, 0), (0, 1), (1, 0)], order='F')", kinds="i", most=1 << 19),
     Case("np.add.reduce(a), np.maximum.reduce(a, None, keepdims=True)", kinds="bf"),
     Case("np.subtract.reduce(a), np.subtract.reduce(a, -1, keepdims=True, initial=2)", kinds="i"),
     Case("np.fmax.reduce(a, -1), np.fmin.accumulate(a)", kinds="f"),
