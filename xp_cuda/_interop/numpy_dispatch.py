@@ -94,7 +94,7 @@ def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, 
 
 
 def _is_known(kind: type) -> bool:
-    return issubclass(kind, ndarray) or (np.ndarray in kind.__mro__ and is_plain(kind))
+    return is_plain(kind) if np.ndarray in kind.__mro__ else issubclass(kind, ndarray)
 
 
 def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, Any]) -> Any:
