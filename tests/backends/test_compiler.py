@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.oracle import run_python
-from xp_cuda._backends.cuda import compiler, solver
+from xp_cuda._backends.cuda import batches, compiler
 
 SOURCE = 'extern "C" __global__ void k(float* p) { *p += 1; }'
 
@@ -57,5 +57,5 @@ def test_processes_share_the_cache(directory):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
 def test_the_linear_algebra_kernels_compile(dtype):
-    source = solver._source(np.dtype(dtype))
+    source = batches._source(np.dtype(dtype))
     assert b"xp_determinants" in compiler.compile_program(source, "sm_75")[0]

@@ -96,8 +96,6 @@ INLINE State scan_runs(State own, Offsets& offsets) {
   return total;
 }
 
-INLINE State lifted(Target x) { return Reducer::lift(cast<Either<same<Target, f16>, f32, Target>>(x)); }
-
 // The gaps put the runs of a warp's threads in different banks.
 INLINE u32 padded(u32 element) { return element + element / LONGEST_RUN; }
 
@@ -149,7 +147,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
   Target* const run = elements + padded(threadIdx.x * length);
   State own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
-    UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, lifted(run[done + i]));
+    UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, Reducer::lift(run[done + i]));
   }
   Offsets offsets;
   UNROLL for (State& offset : offsets.of) offset = Reducer::identity();
@@ -158,7 +156,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
   own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
     UNROLL for (int i = 0; i < 4; ++i) {
-      own = Reducer::merge(own, lifted(run[done + i]));
+      own = Reducer::merge(own, Reducer::lift(run[done + i]));
       run[done + i] = finished(offsets.applied(own));
     }
   }

@@ -27,7 +27,7 @@ template <class T> INLINE T nan_or(T integer) {
   template <class T> struct Name {                                                            \
     typedef S State;                                                                          \
     static INLINE State identity() { return start; }                                          \
-    static INLINE State lift(T x) { return cast<State>(x); }                                  \
+    template <class X> static INLINE State lift(X x) { return cast<State>(x); }               \
     static INLINE State step(State s, T x, sindex) { return operation(s, lift(x)); }          \
     static INLINE State close(State s) { return s; }                                          \
     static INLINE State merge(State a, State b) { return operation(a, b); }                   \
@@ -88,7 +88,7 @@ template <class T> struct Scaled_product {
     return in_range | (size(a.value) == 0) | (size(b.value) == 0) ? product : rescaled(a, b);
   }
   static INLINE State identity() { return {cast<Value>(1), 0}; }
-  static INLINE State lift(T x) { return {cast<Value>(x), 0}; }
+  template <class X> static INLINE State lift(X x) { return {cast<Value>(x), 0}; }
   static INLINE State step(State s, T x, sindex) { return merge(s, lift(x)); }
   static INLINE State close(State s) { return s; }
   static INLINE Value finish(State s, f64) {
