@@ -51,11 +51,14 @@ def test_solving_with_a_value_that_is_not_finite(shape, dtype, value):
 @pytest.mark.parametrize("shape", [(5, 5), *SHAPES])
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_nan_spreads_through_cholesky_and_qr(shape, dtype):
+    def factors(la, a):
+        # With more than 128 columns, how far it spreads in R depends on LAPACK's blocks.
+        return la.cholesky(a), *la.qr(a[..., :33])
+
     for a in spoiled(shape, dtype, np.nan):
-        for function in (lambda la, a: [la.cholesky(a)], lambda la, a: la.qr(a)):
-            actual, expected = function(xp.linalg, xp.asarray(a)), function(np.linalg, a)
-            for ours, theirs in zip(actual, expected, strict=True):
-                np.testing.assert_array_equal(xp.isnan(ours).get(), np.isnan(theirs))
+        pairs = zip(factors(xp.linalg, xp.asarray(a)), factors(np.linalg, a), strict=True)
+        for ours, theirs in pairs:
+            np.testing.assert_array_equal(xp.isnan(ours).get(), np.isnan(theirs))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

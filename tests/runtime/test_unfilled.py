@@ -147,13 +147,14 @@ def test_plans_and_scratch_from_an_abandoned_capture(capture):
     diagonals = xp.sparse.dia_array(xp.asarray(host[:, :37]))
 
     def program():
-        return xp.fft.fft(a), a @ a.T, a.sum(), xp.sort(a, None), a.cumsum(), sparse @ a[0]
+        return xp.fft.fft(a), a @ a.T, a.sum(), xp.sort(a, None), a.cumsum()
 
     abandoned(capture, program)
-    with pytest.raises(CaptureError), capture():
-        diagonals.T.toarray()
+    for waits in (lambda: sparse @ a[0], lambda: diagonals.T.toarray()):
+        with pytest.raises(CaptureError), capture():
+            waits()
     expected = np.fft.fft(host), host @ host.T, host.sum(), np.sort(host, None), host.cumsum()
-    assert_same(program(), (*expected, host @ host[0]), ulps=1 << 12, scale=100)
+    assert_same((*program(), sparse @ a[0]), (*expected, host @ host[0]), ulps=1 << 12, scale=100)
     assert_same(diagonals.T.toarray(), host[:, :37].T)
 
 
