@@ -8,15 +8,8 @@ import pytest
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
+from tests.routines.test_integer_arguments import SPELLINGS
 
-KINDS = {
-    "int8": np.int8,
-    "uint8": np.uint8,
-    "uint64": np.uint64,
-    "numpy 0-d": lambda n: np.array(n, "uint8"),
-    "0-d": lambda n: xp.asarray(n, "uint8"),
-    "scalar": lambda n: xp.asarray([n], "uint64")[0],
-}
 RANDOM = [
     "random.default_rng(I(100)).random(3)",
     "random.default_rng([I(100), I(2)]).random(3)",
@@ -120,15 +113,15 @@ def result(text, integer, format="csr"):
     return eval(text, names | {"I": integer})
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SPELLINGS)
 @pytest.mark.parametrize("text", RANDOM + BUILDING)
 def test_functions(text, kind):
-    assert_alike(result(text, KINDS[kind]), result(text, int))
+    assert_alike(result(text, SPELLINGS[kind]), result(text, int))
 
 
 @pytest.mark.parametrize("format", ["csr", "csc", "coo", "dia"])
 @pytest.mark.parametrize("text", METHODS)
 def test_sparse_methods(text, format):
     expected = result(text, int, format)
-    for integer in KINDS.values():
+    for integer in SPELLINGS.values():
         assert_alike(result(text, integer, format), expected)
