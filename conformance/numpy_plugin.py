@@ -17,7 +17,8 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from conformance.numpy_stand_in import WrongValue, events, extend_fallback_to_methods, stand_in
+from conformance.numpy_assertions import WrongValue, describe, excusing, notes
+from conformance.numpy_stand_in import extend_fallback_to_methods, stand_in
 
 _TESTS = str(Path(np.__file__).parent / "*" / "tests" / "test_*.py")
 _import = builtins.__import__
@@ -39,6 +40,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure() -> None:
     extend_fallback_to_methods()
     builtins.__import__ = _importing
+    pytest.raises, pytest.warns = excusing(pytest.raises), excusing(pytest.warns)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -53,7 +55,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol() -> Generator[None, Any, Any]:
-    events.clear()
+    notes.clear()
     return (yield)
 
 
@@ -64,7 +66,7 @@ def pytest_runtest_call() -> Generator[None, Any, Any]:
         return (yield)
     finally:
         if xp.counters() != before:
-            events.add("called")
+            notes["called"] = "yes"
         try:
             xp.synchronize()
         except xp.cuda.ContextLostError:
@@ -83,11 +85,13 @@ def _statement(error: BaseException) -> tuple[str, str]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Function, call: pytest.CallInfo[None]) -> None:
-    notes = dict.fromkeys(events, "yes") if call.when == "teardown" else {}
     if call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception):
         error = call.excinfo.value
-        notes["error"] = " ".join(f"{type(error).__name__}: {str(error)[:400]}".split())
+        if str(error).startswith("In test case"):  # the tests of linalg wrap the real failure
+            error = error.__cause__
+        notes["error"] = describe(error)
         notes["place"], notes["statement"] = _statement(error)
         if not isinstance(error, WrongValue):
             notes["source"] = inspect.getsource(item.function)
-    item.user_properties += notes.items()
+    if call.when == "teardown":
+        item.user_properties += notes.items()

@@ -9,20 +9,15 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.ma import testutils
 
 import xp_cuda as xp
+from conformance.numpy_assertions import comparing, excuse, excusing, notes
 from xp_cuda._core import dtypes
 from xp_cuda._routines.host_calls import downloaded
 
 _MODULES = ("", ".linalg", ".fft", ".lib.stride_tricks", ".lib.array_utils")
-_REFUSAL = "does not support dtype"
-
-events: set[str] = set()
-"""What the running test has done: "called" one of our functions, or "fell back" on NumPy's."""
-
-
-class WrongValue(AssertionError):
-    """One of `numpy.testing`'s comparisons failed, and what it compared were numbers."""
+_REFUSALS = ("does not support dtype", "view must be aligned")
 
 
 def _is_ours(dtype: Any) -> bool:
@@ -30,17 +25,18 @@ def _is_ours(dtype: Any) -> bool:
 
 
 def _with_fallback(ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
-    """Let NumPy serve the dtypes that we refuse, so that a loop over dtypes reaches the others."""
+    """Let NumPy serve arrays that a device cannot hold, so that a test goes on to the others."""
 
     @functools.wraps(ours)
     def call(*args: Any, **kwargs: Any) -> Any:
-        events.add("called")
+        notes["called"] = "yes"
         try:
             return ours(*args, **kwargs)
-        except TypeError as error:
-            if _REFUSAL not in str(error) or isinstance(kwargs.get("out"), xp.ndarray):
+        except (TypeError, ValueError) as error:
+            refused = any(refusal in str(error) for refusal in _REFUSALS)
+            if not refused or isinstance(kwargs.get("out"), xp.ndarray):
                 raise
-        events.add("fell back")
+            excuse(error)
         return theirs(*downloaded(args), **downloaded(kwargs))
 
     return call
@@ -69,28 +65,6 @@ def extend_fallback_to_methods() -> None:
         for name in names:
             setattr(owner, name, _method_with_fallback(name, getattr(owner, name)))
     xp.ufunc.types = property(lambda self: self._function.types)
-
-
-def _holds_numbers(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_numbers, value))
-    if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.kind in "biufc" and _is_ours(value.dtype.newbyteorder("="))
-    return isinstance(value, int | float | complex)
-
-
-def _comparing(compare: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(compare)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        args, kwargs = downloaded(args), downloaded(kwargs)
-        try:
-            return compare(*args, **kwargs)
-        except AssertionError as error:
-            if all(map(_holds_numbers, args[:2])):
-                raise WrongValue(error) from None
-            raise
-
-    return call
 
 
 def _uploading(draw: Callable[..., Any]) -> Callable[..., Any]:
@@ -132,9 +106,15 @@ def _replacements() -> dict[int, Any]:
             old, new = getattr(theirs, name), getattr(ours, name)
             if new is not old and not isinstance(old, ModuleType | str):
                 found[id(old)] = _with_fallback(new, old) if inspect.isfunction(new) else new
+                if inspect.isbuiltin(old):  # which, as a class attribute, does not become a method
+                    found[id(old)] = staticmethod(found[id(old)])
     for name in xp.testing.__all__:
         if (compare := getattr(np.testing, name)) is not getattr(xp.testing, name):
-            found[id(compare)] = _comparing(compare)
+            found[id(compare)] = comparing(compare)
+    found[id(testutils.assert_equal)] = comparing(testutils.assert_equal)
+    for name in ("assert_raises", "assert_raises_regex", "assert_warns"):
+        expect = getattr(np.testing, name)
+        found[id(expect)] = excusing(expect)
     found[id(np.random)] = _Draws(np.random)
     found[id(np.typecodes)] = {
         kind: "".join(filter(_is_ours, codes)) or codes for kind, codes in np.typecodes.items()

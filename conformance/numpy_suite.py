@@ -15,8 +15,9 @@ import recording
 
 SUITE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 PACKAGE = Path(np.__file__).parent
-FELL_BACK = "unsupported dtype: passed, with NumPy serving those dtypes"
 UNTOUCHED = "It passed without reaching xp_cuda"
+
+_FIELDS = ("error", "statement", "source", "excused")
 
 Notes = dict[str, str]
 
@@ -60,9 +61,9 @@ def kind_of(name: str, notes: Notes) -> str | None:
             test = name.partition("[")[0]
             if not any(fnmatch.fnmatchcase(test, f"*{pattern}") for pattern in rule["tests"]):
                 continue
-        elif on_values or (asserted and "source" in rule):
+        elif on_values or (asserted and not {"error", "statement"} & set(rule)):
             continue
-        fields = [field for field in ("error", "statement", "source") if field in rule]
+        fields = [field for field in _FIELDS if field in rule]
         if all(re.search(rule[field], notes.get(field, ""), re.VERBOSE) for field in fields):
             return rule["kind"]
     return None
@@ -81,12 +82,13 @@ def classified(results: recording.Outcomes, notes: dict[str, Notes]) -> recordin
     found = {}
     for name, (outcome, why) in results.items():
         own = notes[name]
+        if outcome == "passed" and "excused" in own:
+            outcome = "failed"
+            own.update(error=own.pop("excused"), place="excused")
         if outcome == "failed" and (kind := kind_of(name, own)):
             outcome, why = "expected failure", kind
         elif outcome == "failed" and "error" in own:
             why = f"{own['place']}: {own['error'][:200]}"
-        elif outcome == "passed" and "fell back" in own:
-            outcome, why = "expected failure", FELL_BACK
         elif outcome == "passed" and "called" not in own:
             outcome, why = "skipped", UNTOUCHED
         found[name] = (outcome, why)
@@ -98,7 +100,7 @@ def summarize(record: dict[str, Any], notes: dict[str, Notes]) -> None:
     record["expected failures in which numbers differ"] = {
         name.partition("[")[0]: kind
         for name, kind in record["expected failure"].items()
-        if kind != FELL_BACK and notes[name]["error"].startswith("WrongValue")
+        if notes[name].get("error", "").startswith("WrongValue")
     }
     for outcome in ("expected failure", "skipped"):
         record[outcome] = dict(Counter(record[outcome].values()).most_common())
@@ -107,7 +109,9 @@ def summarize(record: dict[str, Any], notes: dict[str, Notes]) -> None:
 def dump(results: recording.Outcomes, notes: dict[str, Notes], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for name, (outcome, why) in sorted(results.items()):
-            details = [notes[name].get(key, "") for key in ("error", "place", "statement")]
+            details = [
+                notes[name].get(key, "") for key in ("error", "place", "statement", "excused")
+            ]
             line = "\t".join([name, outcome, why, *details]).rstrip()
             print(re.sub(r"0x[0-9a-f]{8,}", "0x", line), file=file)
 

@@ -27,6 +27,8 @@ STILL_SCALARS = {
     "index": lambda np, s: s[()],
 }
 ARRAYS = {
+    "reshape 1": lambda np, s: s.reshape(1),
+    "ravel": lambda np, s: np.ravel(s),
     "asarray": lambda np, s: np.asarray(s),
     "asarray as": lambda np, s: np.asarray(s, s.dtype),
     "asanyarray": lambda np, s: np.asanyarray(s),

@@ -72,3 +72,15 @@ def test_nanmedian_near_overflow(dtype):
     rows = np.array([[5, nan, nan], [5, 6, 7], [5, nan, 7], [-7, 7, nan], [-6, -6, nan]], dtype)
     result = xp.nanmedian(xp.asarray(rows * large), 1)
     assert_same(result, np.array([5, 6, 6, 0, -6], dtype) * large, ulps=2)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64", "complex64"])
+@pytest.mark.parametrize("axis", [1, None])
+def test_a_sum_from_negative_zero_keeps_its_sign(dtype, axis):
+    def signs(np, a):
+        start = -a.dtype.type(0)
+        totals = [x.sum(axis, initial=start) for x in (a, a[:1], a[:, :0])]
+        totals.append(a.sum(axis, initial=start, where=np.signbit(a.real)))
+        return [(t, np.signbit(t.real), np.signbit(t.imag)) for t in totals]
+
+    agree(signs, -np.array([[0, 0], [0, -0.0], [1, -1], [1, 2]], dtype))

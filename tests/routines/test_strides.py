@@ -47,7 +47,7 @@ def test_as_strided_may_use_all_of_the_storage():
     assert as_strided(xp.arange(8)[2:4], (3, 2), (-8, 40))[::2].tolist() == [[2, 7], [0, 5]]
 
 
-def test_views_are_writeable_unless_they_overlap():
+def test_views_are_writeable_on_request():
     def fill_diagonal(np, a):
         np.lib.stride_tricks.as_strided(a, (3,), (32,))[...] = 0
 
@@ -55,10 +55,37 @@ def test_views_are_writeable_unless_they_overlap():
     a = xp.zeros(6)
     assert as_strided(a, (2, 3)).flags.writeable
     assert sliding_window_view(a, 1, writeable=True).flags.writeable
-    for view in (as_strided(a, (3, 3), (8, 8)), as_strided(a, writeable=False)):
+    read_only = sliding_window_view(a, 2), as_strided(a, writeable=False)
+    for view in (*read_only, as_strided(xp.broadcast_to(a, (2, 6)))):
         assert not view.flags.writeable
-    with pytest.raises(ValueError, match="overlap"):
-        sliding_window_view(a, 2, writeable=True)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "w[1, 0] = 7",
+        "w[...] = 7",
+        "w[:, 1] = np.arange(len(w))",
+        "w[...] = np.arange(w.size).reshape(w.shape)",
+        "w += 1",
+        "w[1:] *= w[:-1]",
+        "w[mask] = 7",
+        "w[[0, 2]] = 7",
+        "np.copyto(w, -w, where=mask)",
+        "np.add(w, 1, out=w, where=mask)",
+        "np.add.at(w, slice(None), 1)",
+    ],
+)
+@pytest.mark.parametrize("length", [8, 20_000])
+@pytest.mark.parametrize("step", [1, -2])
+def test_writing_to_windows_that_overlap(write, length, step):
+    def written(np, a, mask):
+        w = np.lib.stride_tricks.sliding_window_view(a[::step], 3, writeable=True)
+        before = w + 0
+        exec(write, {"np": np, "w": w, "mask": mask})
+        return before, w
+
+    agree(written, sample(length * abs(step), "int64"), sample((length - 2, 3), "bool"))
 
 
 def test_windows():

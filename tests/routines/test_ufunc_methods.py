@@ -182,3 +182,11 @@ def test_long_products_overflow_only_where_the_running_one_does(factors):
         return total, np.multiply.reduceat(a, [0]), np.multiply.reduceat(np.sort(a[:500]), [0])
 
     agree(products, factors, ulps=4)
+
+
+def test_folds_divide_infinities_as_the_function_does():
+    a = xp.asarray([np.inf, 2.0, 3.0])
+    total = a[:1].copy()
+    xp.floor_divide.at(total, [0, 0], a[1:])
+    results = total[0], xp.floor_divide.reduce(a), xp.floor_divide.accumulate(a)[-1]
+    assert [float(x) for x in results] == [float(a[0] // a[1] // a[2])] * 3 == [np.inf] * 3

@@ -17,6 +17,8 @@ _BYTE = np.dtype("uint8")
 
 def _shifted(name: str, x: ndarray, axis: int, bitorder: str) -> ndarray:
     """Shift by each of the eight bit positions, which run along `axis`."""
+    if not isinstance(bitorder, str):
+        raise TypeError(f"bitorder must be str, not {type(bitorder).__name__}")
     if not bitorder.startswith(("b", "l")):
         raise ValueError(f"bitorder must be 'little' or 'big', not {bitorder!r}")
     step, start = (-1, 7) if bitorder[0] == "b" else (1, 0)

@@ -148,7 +148,7 @@ def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> ndarray:
     """Return the differences of neighbours in the flattened array, between optional extras."""
     x = reshape(ary, -1)
     parts = [part for part in (to_begin, x[1:] - x[:-1], to_end) if part is not None]
-    return parts[0] if len(parts) == 1 else concatenate(parts, None, dtype=x.dtype)
+    return parts[0] if len(parts) == 1 else concatenate(as_arrays(*parts), None, dtype=x.dtype)
 
 
 def unwrap(

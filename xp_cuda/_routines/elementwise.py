@@ -32,6 +32,16 @@ class _Comparison(ufunc):
         return super()._bind(beyond, options)
 
 
+class _Scaling(ufunc):
+    """Takes a Python int of any size as the exponent: past int32, the result is the same."""
+
+    def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
+        x, exponent = operands
+        if type(exponent) is int and not -(2**31) <= exponent < 2**31:
+            exponent = 2**31 - 1 if exponent > 0 else -(2**31)
+        return super()._bind((x, exponent), options)
+
+
 def check_exponents(exponent: Any) -> None:
     if exponent.dtype.kind == "i" and (exponent < 0).any():
         raise ValueError("Integers to negative integer powers are not allowed.")
@@ -129,7 +139,7 @@ isfinite = ufunc(np.isfinite)
 isinf = ufunc(np.isinf)
 isnan = ufunc(np.isnan)
 lcm = ufunc(np.lcm)
-ldexp = ufunc(np.ldexp)
+ldexp = _Scaling(np.ldexp)
 left_shift = ufunc(np.left_shift)
 less = _Comparison(np.less)
 less_equal = _Comparison(np.less_equal)

@@ -1,6 +1,7 @@
 """`ndarray.flat`."""
 
 import operator
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -64,7 +65,7 @@ class flatiter:
     def _offsets(self, key: Any) -> ndarray:
         """Return the byte offsets of the elements that a key selects."""
         base = self.base
-        if isinstance(key, int | slice) and not isinstance(key, bool):
+        if isinstance(key, int | slice):
             chosen: Any = range(len(self))[key]
             positions = (
                 as_array(chosen, backend_of(base))
@@ -123,4 +124,8 @@ def _single(key: Any) -> Any:
         raise IndexError("a flat iterator takes one integer, slice, ellipsis or array as its index")
     if not items or items[0] is Ellipsis:
         return slice(None)
+    if isinstance(items[0], bool | np.bool_):
+        message = "Indexing a flat iterator with a 0-dimensional boolean index is deprecated"
+        warnings.warn(message, DeprecationWarning, stacklevel=3)
+        return 0 if items[0] else slice(0)
     return int(items[0]) if isinstance(items[0], np.integer) else items[0]

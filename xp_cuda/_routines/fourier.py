@@ -103,8 +103,7 @@ def _complex(
             x = _complex(x, [axis], [n], dtype, inverse)
         return x
     x = _resized(x, axes, lengths)
-    slowest_first = axis_order("K", x.ndim, x._view[2])
-    remaining = [axis for axis in slowest_first if axis in axes and x.shape[axis] > 1]
+    remaining = sorted(axis for axis in axes if x.shape[axis] > 1)
     while remaining:
         remaining, group = remaining[:-_MAX_RANK], remaining[-_MAX_RANK:]
         x = _run(x, group, dtype, dtype, x.shape[group[-1]], inverse)

@@ -137,7 +137,11 @@ def histogram(
     """Return the count, weight or density in each bin, and the edges of the bins."""
     x, w = _flattened(a, weights)
     edges = histogram_bin_edges(x, bins, range, w)
-    totals = totals_by_bin(_bins_of(x, edges), edges.size - 1, w, INT64 if w is None else w.dtype)
+    dtype = INT64 if w is None else w.dtype
+    if edges.size:
+        totals = totals_by_bin(_bins_of(x, edges), edges.size - 1, w, dtype)
+    else:
+        totals = edges.astype(dtype)
     return (totals / diff(edges).astype(FLOAT64) / totals.sum() if density else totals), edges
 
 

@@ -215,6 +215,11 @@ class _Contraction(ufunc):
             dtype = resolve_loop(self._function, layouts, outs, signature, casting)[2]
         if axes is None and axis is None and not keepdims:
             result = self._contract(a, b, dtype)
+            if target is not None and (self._ranks or ranks == (2, 2)):
+                # `out` may widen the batch. With a vector in matmul, its axes would be ambiguous.
+                core = sum(ranks) - 2
+                batch = target.shape[: target.ndim - core]
+                result = broadcast_to(result, batch + result.shape[result.ndim - core :])
         else:
             first, second, placed = self._core_axes(ranks, axes, axis, keepdims)
             a, b = moveaxis(a, first, _last(len(first))), moveaxis(b, second, _last(len(second)))

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from xp_cuda._core import layout as layouts
 from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Backend, Op, op_of
-from xp_cuda._core.convert import as_array, as_arrays, contiguous, copied
+from xp_cuda._core.convert import WEAK_TYPES, as_array, as_arrays, common_dtype, contiguous, copied
 from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, as_dtype, check_cast
 from xp_cuda._core.layout import (
@@ -151,6 +151,8 @@ def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
     storage, offset, layout = x._view
     shape = layouts.resolve_shape(layout.size, as_integers(shape))
     order = order_letter(order, "C", "CFA")
+    if layout.role is Role.SCALAR and shape:
+        return copied(x, packed(shape, layout.dtype))  # a view would let the scalar change
     if order == "F" or (order == "A" and layout.f_contiguous and not layout.c_contiguous):
         return reshape(x.T, shape[::-1], copy=copy).T
     if not copy and (viewed := layouts.reshaped(layout, shape)) is not None:
@@ -215,7 +217,7 @@ def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> ndarray:
     if len(axes) != 2:
         raise ValueError("len(axes) must be 2.")
     first, second = normalize_axis_tuple(axes, x.ndim, "axes")
-    k = plain_number(k)
+    k = int(k) if k == int(k) else operator.index(k)
     turned = flip(x, [(), (second,), (first, second), (first,)][k % 4])
     return swapaxes(turned, first, second) if k % 2 else turned
 
@@ -230,9 +232,15 @@ def concatenate(
     casting: Any = "same_kind",
 ) -> ndarray:
     """Join arrays along an existing axis, or flattened if `axis` is None."""
+    arrays = list(arrays)
     parts = as_arrays(*arrays)
     if not parts:
         raise ValueError("need at least one array to concatenate")
+    if axis is None and not WEAK_TYPES.isdisjoint(map(type, arrays)):
+        operands = [
+            x if type(x) in WEAK_TYPES else part for x, part in zip(arrays, parts, strict=True)
+        ]
+        parts = [as_array(x, same_backend(parts), common_dtype(operands)) for x in operands]
     if axis is None:
         parts, axis = [reshape(part, -1) for part in parts], 0
     first = parts[0].shape

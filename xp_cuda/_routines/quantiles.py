@@ -14,7 +14,7 @@ from xp_cuda._core.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT64, DType
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, packed, packed_strides
 from xp_cuda._core.pending import materialize_one
 from xp_cuda._core.primitives import apply, backend_of, constant, restrided
-from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._routines import reducing
 from xp_cuda._routines.averages import aligned_weights
 from xp_cuda._routines.elementwise import ceil, floor, isfinite, isnan, maximum, minimum, rint
@@ -111,6 +111,8 @@ class _Samples:
 
 def _finished(result: ndarray, shape: tuple[int, ...], out: _Out) -> ndarray:
     result = contiguous(reshape(result, shape))
+    if not shape and (target := single_output(out)) is not None and target.size == 1:
+        return deliver(reshape(result, target.shape), out)
     return deliver(result if shape else result[()], out)
 
 

@@ -10,12 +10,13 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Reduction
-from xp_cuda._core.convert import warn_if_imaginary_part_is_lost
+from xp_cuda._core.convert import copied, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, DType
 from xp_cuda._core.launching import Fold
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
+    Role,
     Shape,
     as_integers,
     broadcasts_to,
@@ -24,6 +25,7 @@ from xp_cuda._core.layout import (
 )
 from xp_cuda._core.primitives import apply, backend_of, constant, reduce
 from xp_cuda._core.ufunc import as_mask
+from xp_cuda._routines.elementwise import signbit
 
 _IDENTITIES = {
     **dict.fromkeys(("add", "bitwise_or", "bitwise_xor", "gcd", "hypot"), 0),
@@ -106,4 +108,31 @@ def fold_with(
     fold = plan(name, x._view[2], axis, bool(keepdims), dtype, dtype)
     check_start(name, start, fold.terms, True)
     result = run(fold, x, 0 if start is None else start)
-    return result if initial is None else apply(name, (dtype, dtype), dtype, result, initial)
+    if initial is None:
+        return result
+    if name == "add" and dtype.kind in "fc" and _has_negative_zero(initial):
+        result = _with_negative_zeros(result, x, axis, keepdims, where)
+    return apply(name, (dtype, dtype), dtype, result, initial)
+
+
+def _has_negative_zero(value: Any) -> bool:
+    parts = (value.real, value.imag) if isinstance(value, float | complex | np.inexact) else ()
+    return any(part == 0 and np.signbit(part) for part in parts)
+
+
+def _with_negative_zeros(
+    total: ndarray, x: ndarray, axis: Any, keepdims: bool, where: Any
+) -> ndarray:
+    """A backend's sum starts from +0.0, and so loses the sign where every term is -0.0."""
+    if total.dtype.kind == "c":
+        parts = [
+            _with_negative_zeros(*pair, axis, keepdims, where)
+            for pair in ((total.real, x.real), (total.imag, x.imag))
+        ]
+        total = copied(total, total._view[2].with_role(Role.WRITABLE))
+        total.real, total.imag = parts
+        return total
+    negative = fold_with("logical_and", signbit(x.real), axis, BOOL, keepdims, None, where)
+    return apply(
+        "where", (BOOL, total.dtype, total.dtype), total.dtype, negative, -abs(total), total
+    )

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.basic_indexing import out_of_bounds
-from xp_cuda._core.convert import as_array, backend_among
+from xp_cuda._core.convert import as_array, as_arrays, backend_among
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import as_shape
 from xp_cuda._core.primitives import backend_of
@@ -21,7 +21,7 @@ from xp_cuda._routines.searching import flatnonzero, where
 
 def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
     """Return a copy with values added at the end of an axis, or of the flattened array."""
-    return concatenate((arr, values), axis)
+    return concatenate(as_arrays(arr, values), axis)
 
 
 def _is_integer(obj: Any) -> bool:

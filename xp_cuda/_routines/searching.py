@@ -86,9 +86,14 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ndar
         raise ValueError(f"search side must be 'left' or 'right' (got {side!r})")
     if sorter is not None:
         sorter = as_array(sorter, backend_of(table))
+        if sorter.dtype.kind not in "biu" or sorter.ndim != 1:
+            raise TypeError("sorter must be a vector of integers")
         if sorter.shape != table.shape:
             raise ValueError("sorter.size must equal a.size")
-        table = table.take(sorter)
+        try:
+            table = table.take(sorter)
+        except IndexError as error:
+            raise ValueError(f"Sorter index out of range: {error}") from None
     dtype = np.promote_types(table.dtype, values.dtype)
     table = with_role(contiguous(table, dtype), Role.TABLE)
     places = apply(f"search_{side}", (dtype, INT64, dtype), INT64, table, table.size, values)

@@ -11,6 +11,7 @@ from xp_cuda._core.convert import as_array, contiguous, copied
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import backend_of, iota, new_array, run, scatter_into
+from xp_cuda._routines.execution import asnumpy
 from xp_cuda._routines.manipulation import moveaxis, ordered_like, reshape
 from xp_cuda._routines.searching import where
 from xp_cuda._routines.sorting import argsort, pick, sort
@@ -62,7 +63,7 @@ def _destinations(rows: ndarray, pivots: ndarray) -> ndarray:
 
 
 def _checked_ranks(kth: Any, length: int) -> list[int]:
-    ranks = np.asarray(kth.tolist() if isinstance(kth, ndarray) else kth)
+    ranks = asnumpy(kth)
     if ranks.dtype.kind == "b":
         raise ValueError("Booleans unacceptable as partition index")
     if ranks.dtype.kind not in "iu":
@@ -79,6 +80,8 @@ def _checked_ranks(kth: Any, length: int) -> list[int]:
 def _partitioned(
     x: ndarray, kth: Any, axis: int | None, kind: str, order: None, indices: bool
 ) -> ndarray:
+    if not isinstance(kind, str):
+        raise TypeError(f"select kind must be str, not {type(kind).__name__}")
     if kind != "introselect":
         raise ValueError(f"select kind must be 'introselect' (got {kind!r})")
     if axis is None:

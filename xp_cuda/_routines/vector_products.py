@@ -1,5 +1,6 @@
 """Inner, cross and sliding products of vectors."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,8 @@ def _check_signals(a: ndarray, v: ndarray) -> None:
 
 def _sliding_products(signal: ndarray, taps: ndarray, mode: Any) -> ndarray:
     """Return `sum(signal[k + j] * taps[j])` for each `k`. The signal is the longer."""
-    mode = _MODES[mode] if mode in range(len(_MODES)) else mode
+    if not isinstance(mode, str) and 0 <= operator.index(mode) < len(_MODES):
+        mode = _MODES[mode]
     if mode not in _MODES:
         raise ValueError(f"mode must be one of 'valid', 'same', or 'full' (got {mode!r})")
     dtype, n, m = np.promote_types(signal.dtype, taps.dtype), signal.size, taps.size

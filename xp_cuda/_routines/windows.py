@@ -21,7 +21,7 @@ def bartlett(M: int) -> ndarray:
 def blackman(M: int) -> ndarray:
     """Return the Blackman window of `M` points."""
     angles = math.pi * _positions(M)
-    return 0.42 + 0.5 * cos(angles) + 0.08 * cos(2 * angles)
+    return 0.42 + (0.5 * cos(angles) + 0.08 * cos(2 * angles))
 
 
 def hamming(M: int) -> ndarray:

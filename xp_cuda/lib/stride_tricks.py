@@ -1,4 +1,4 @@
-"""Views with strides of your choosing. One whose elements may overlap is read-only."""
+"""Views with strides of your choosing. Where elements overlap, the last value written stays."""
 
 from typing import Any
 
@@ -47,11 +47,7 @@ def as_strided(
     view = restrided(source, shape, strides)
     if view.size:
         _check_addresses(view)
-    return (
-        view
-        if writeable and not view._view[2].may_overlap_itself()
-        else with_role(view, Role.READONLY)
-    )
+    return view if writeable else with_role(view, Role.READONLY)
 
 
 def sliding_window_view(
@@ -69,7 +65,4 @@ def sliding_window_view(
             raise ValueError("window shape cannot be larger than input array shape")
         positions[k] -= length - 1
     strides = (*source.strides, *[source.strides[k] for k in axes])
-    view = as_strided(source, (*positions, *window), strides, subok, writeable)
-    if writeable and view._view[2].may_overlap_itself():
-        raise ValueError("windows that overlap cannot be writeable: write to the array itself")
-    return view
+    return as_strided(source, (*positions, *window), strides, subok, writeable)

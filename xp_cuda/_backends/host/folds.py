@@ -1,5 +1,6 @@
 """The operations of `_core.folding`, and each output of the ufuncs that have two."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -7,19 +8,32 @@ import numpy as np
 
 from xp_cuda._backends.host.memory import view_at
 from xp_cuda._core.backend import Op, Region
+from xp_cuda._core.dtypes import DType
 
 
 def _line(table: Region, offset: int, stride: int, count: int) -> np.ndarray:
     return view_at(table[0].ptr + table[1] + offset, (count,), (stride,), table[2].dtype)
 
 
+def _accumulated(function: Callable[..., Any], line: np.ndarray, dtype: DType) -> np.ndarray:
+    if isinstance(function, np.ufunc):
+        return function.accumulate(line, dtype=dtype)
+    return np.array(list(itertools.accumulate(line, function)), dtype)
+
+
 def fold(
-    step: Op, cast: Callable[..., Any], table: Region, offsets: Any, stride: Any, *rest: Any
+    step: Op,
+    function: Callable[..., Any],
+    cast: Callable[..., Any],
+    table: Region,
+    offsets: Any,
+    stride: Any,
+    *rest: Any,
 ) -> np.ndarray:
     offsets, counts, totals = np.broadcast_arrays(offsets, *rest)
     shape, dtype, stride = totals.shape, totals.dtype, int(stride)
     offsets, counts, totals = offsets.ravel(), counts.ravel(), totals.flatten()
-    function, live = getattr(np, step.name), np.flatnonzero(counts > 0)
+    live = np.flatnonzero(counts > 0)
     uniform = step.inputs == (dtype, dtype) and step.output == dtype
     turn = 0
     # Advance all of the lines together while they are many, then finish each by itself.
@@ -32,16 +46,23 @@ def fold(
         live = live[counts[live] > turn]
     for k in live:
         line = _line(table, int(offsets[k]) + turn * stride, stride, int(counts[k]) - turn)
-        totals[k] = function.accumulate(np.append(totals[k], line), dtype=dtype)[-1]
+        totals[k] = _accumulated(function, np.append(totals[k], line), dtype)[-1]
     return np.reshape(totals, shape)
 
 
 def running_fold(
-    step: Op, _: Any, out: Region, table: Region, offsets: Any, stride: Any, count: Any
+    step: Op,
+    function: Callable[..., Any],
+    _: Any,
+    out: Region,
+    table: Region,
+    offsets: Any,
+    stride: Any,
+    count: Any,
 ) -> bool:
     for offset in offsets.ravel().tolist():
         source, target = (_line(x, offset, int(stride), int(count)) for x in (table, out))
-        getattr(np, step.name).accumulate(source, dtype=step.output, out=target)
+        target[...] = _accumulated(function, source, step.output)
     return True
 
 

@@ -14,7 +14,7 @@ from xp_cuda._backends.host.counting import range_sum
 from xp_cuda._backends.host.lookups import checked_position
 from xp_cuda._backends.host.memory import as_numpy, view_at
 from xp_cuda._backends.host.random_samplers import RANDOM_FUNCTIONS
-from xp_cuda._core.backend import Expression, Region, Repeat
+from xp_cuda._core.backend import Expression, Op, Region, Repeat
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Layout, Role
@@ -33,9 +33,9 @@ def evaluate(expression: Expression, backend: Any) -> list[np.ndarray]:
         elif type(step) is tuple:
             op, *positions = step
             args = [cast(values[p], dtype) for p, dtype in zip(positions, op.inputs, strict=True)]
-            function = _FUNCTIONS.get(op.name) or special.find(op.name) or getattr(np, op.name)
+            function = _function(op)
             if isinstance(op, Folding):
-                function = partial(function, op.step, cast)
+                function = partial(function, op.step, _step_function(op.step), cast)
             values.append(cast(function(*args), op.output))
         else:
             values.append(next(scalars))
@@ -46,6 +46,15 @@ def evaluate(expression: Expression, backend: Any) -> list[np.ndarray]:
     backend.launches += 1
     any(writes)  # like a kernel, they cannot be interrupted half way
     return [np.broadcast_to(values[position], expression.shape) for position in expression.results]
+
+
+def _function(op: Op) -> Callable[..., Any]:
+    return _FUNCTIONS.get(op.name) or special.find(op.name) or getattr(np, op.name)
+
+
+def _step_function(step: Op) -> Callable[..., Any]:
+    """Prefer NumPy's own ufunc, which can accumulate: on integers, ours do not depart from it."""
+    return _function(step) if step.output.kind == "f" else getattr(np, step.name)
 
 
 def repeating(expression: Expression, out: Layout | None, run: Callable[..., object]) -> Repeat:
