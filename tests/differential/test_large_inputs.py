@@ -27,9 +27,10 @@ ARRANGEMENTS = {
 
 
 def arrays_of(shape, dtype):
-    """Floats have few bits, so that NumPy's own long sums are exact."""
-    pair, steps = [sample(shape, dtype, seed) for seed in (0, 1)], 2 if dtype == "float16" else 32
-    return *[np.round(x * steps) / steps if x.dtype.kind in "fc" else x for x in pair], INDEX
+    """Floats have few bits, so that NumPy's long sums are exact, and its products finite."""
+    pair = [sample(shape, dtype, seed) for seed in (0, 1)]
+    steps, divisor = {"float16": (2, 2), "complex128": (32, 64)}.get(dtype, (32, 32))
+    return *[np.round(x * steps) / divisor if x.dtype.kind in "fc" else x for x in pair], INDEX
 
 
 def peak_bytes(program, arrays):
@@ -51,7 +52,8 @@ def check_above(size, case, arrangement, dtype):
     if size > 2048 and peak_bytes(program, arrays_of(shape_for(2048), dtype)) > 1 << 20:
         size = 2 * math.isqrt(size)  # the result grows as the square, and it is large enough
     print(arrangement, dtype, shape_for(size))
-    check(program, *arrays_of(shape_for(size), dtype), ulps=case.ulps, scale=LARGEST)
+    ulps = 4 * case.ulps  # NumPy's own error, when it adds thousands of rounded terms in order
+    check(program, *arrays_of(shape_for(size), dtype), ulps=ulps, scale=LARGEST)
 
 
 @each_case

@@ -2,8 +2,9 @@
 
 from tests.differential.case import Case
 
-# Well-conditioned, and positive definite. The Gram matrix gives it the input's dtype.
-_SQUARE = "(a @ np.conj(a.mT) + 9 * np.eye(a.shape[-2], dtype=a.dtype))"
+# Well-conditioned and positive definite, with a finite determinant at any size. The Gram matrix
+# gives it the input's dtype.
+_SQUARE = "(a @ np.conj(a.mT) / (8 * a.shape[-1]) + np.eye(a.shape[-2], dtype=a.dtype))"
 
 
 def _factorising(source):

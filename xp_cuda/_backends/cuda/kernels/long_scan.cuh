@@ -52,13 +52,7 @@ INLINE State total_of_lanes(State value, u32 count, State& before) {
 }
 
 // What precedes a thread's run: in its warp, in its tile, and at each of the levels.
-struct Offsets {
-  State of[2 + LEVELS];
-  INLINE State applied(State total, int first = 0) const {
-    UNROLL for (int i = first; i < 2 + LEVELS; ++i) total = Reducer::merge(of[i], total);
-    return total;
-  }
-};
+typedef State Offsets[2 + LEVELS];
 
 // One warp reads each level.
 INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, Offsets& offsets) {
@@ -77,20 +71,22 @@ INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, O
     if (threadIdx.x == 0 && tile % 32 == 31) publish(of_groups[tile / 32], Reducer::merge(earlier, total));
   }
   __syncthreads();
-  UNROLL for (int i = 0; i < LEVELS; ++i) offsets.of[2 + i] = found[i];
-  if (threadIdx.x == 0 && tile % 1024 == 1023) publish(of_sections[tile / 1024], offsets.applied(total, 2));
+  UNROLL for (int i = 0; i < LEVELS; ++i) offsets[2 + i] = found[i];
+  if (threadIdx.x != 0 || tile % 1024 != 1023) return;
+  UNROLL for (int i = 0; i < LEVELS; ++i) total = Reducer::merge(found[i], total);
+  publish(of_sections[tile / 1024], total);
 }
 
 // Sets the offsets within the tile, and returns its total.
 INLINE State scan_runs(State own, Offsets& offsets) {
   __shared__ State of_warps[WARPS];
   const u32 warp = threadIdx.x / 32;
-  const State of_warp = total_of_lanes(own, 32, offsets.of[0]);
+  const State of_warp = total_of_lanes(own, 32, offsets[0]);
   if (threadIdx.x % 32 == 0) of_warps[warp] = of_warp;
   __syncthreads();
   State total = Reducer::identity();
   for (u32 other = 0; other < WARPS; ++other) {
-    if (other == warp) offsets.of[1] = total;
+    if (other == warp) offsets[1] = total;
     total = Reducer::merge(total, of_warps[other]);
   }
   return total;
@@ -150,14 +146,16 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
     UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, Reducer::lift(run[done + i]));
   }
   Offsets offsets;
-  UNROLL for (State& offset : offsets.of) offset = Reducer::identity();
+  UNROLL for (State& offset : offsets) offset = Reducer::identity();
   const State total = scan_runs(own, offsets);
   if (board) look_back(board, row, tile, tiles, total, offsets);
+  UNROLL for (State& offset : offsets) offset = Reducer::prepared(offset);
   own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
     UNROLL for (int i = 0; i < 4; ++i) {
-      own = Reducer::merge(own, Reducer::lift(run[done + i]));
-      run[done + i] = finished(offsets.applied(own));
+      State running = own = Reducer::merge(own, Reducer::lift(run[done + i]));
+      UNROLL for (const State& offset : offsets) running = Reducer::apply(offset, running);
+      run[done + i] = finished(running);
     }
   }
   __syncthreads();

@@ -17,13 +17,17 @@ template <class T> INLINE Pair<T> pair_product(Pair<T> a, Pair<T> b) {
   return {hi, fma(a.hi, b.hi, -hi) + fma(a.lo, b.hi, a.hi * b.lo)};
 }
 
+// To an ulp or two.
+INLINE f32 rough_inverse(f32 x) { return __fdividef(1, x); }
+INLINE f64 rough_inverse(f64 x) { return 1 / x; }
+
 // Of a positive finite number, in the base in which 2 and e have the given logarithms.
 template <class T> INLINE Pair<T> logarithm(T x, Pair<T> of_two, Pair<T> of_e) {
   int exponent;
   const T mantissa = frexp(x, &exponent);
   const bool doubled = mantissa < T(0.7071067811865476);
   // log(1 + f) = 2 * atanh(s) = 2 * (s + s**3 / 3 + ...), where s = f / (2 + f).
-  const T f = (doubled ? 2 * mantissa : mantissa) - 1, inverse = 1 / (2 + f), s = f * inverse;
+  const T f = (doubled ? 2 * mantissa : mantissa) - 1, inverse = rough_inverse(2 + f), s = f * inverse;
   const T s_error = fma(-s, f, f - 2 * s) * inverse, z = s * s;
   T series = 0;
   UNROLL for (int n = sizeof(T) == 8 ? 23 : 11; n > 1; n -= 2) series = fma(series, z, T(1.0 / n));

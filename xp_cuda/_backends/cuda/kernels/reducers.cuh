@@ -1,6 +1,7 @@
 // A reducer folds values into a State with `step`, calls `close` once, joins closed states with
 // `merge`, and gives its answer with `finish`. No State is over STATE_BYTES, in plans.py. A scan's
-// reducer has `lift` too, which makes a state of one value.
+// reducer has `lift` too, which makes a state of one value; and `apply`, a `merge` that may be quicker,
+// for a first state that has been through `prepared`.
 
 template <class T> struct Words { u32 word[(sizeof(T) + 3) / 4]; };
 
@@ -31,6 +32,8 @@ template <class T> INLINE T nan_or(T integer) {
     static INLINE State step(State s, T x, sindex) { return operation(s, lift(x)); }          \
     static INLINE State close(State s) { return s; }                                          \
     static INLINE State merge(State a, State b) { return operation(a, b); }                   \
+    static INLINE State prepared(State s) { return s; }                                       \
+    static INLINE State apply(State a, State b) { return operation(a, b); }                   \
     static INLINE State finish(State s, f64) { return s; }                                    \
   };
 FOLD(Fold_add, Double<T>, op_add, cast<State>(0))
@@ -73,17 +76,18 @@ template <class T> struct Scaled_product {
     if constexpr (is_complex<T>) return {ldexp(x.re, bits), ldexp(x.im, bits)};
     else return ldexp(x, bits);
   }
-  static INLINE State normalised(State s) {
+  // A factor from 1/4 to 1, a few of which leave any merged value in range.
+  static __noinline__ State prepared(State s) {
     int bits = 0;
     if (isfinite(size(s.value))) frexp(size(s.value), &bits);
-    return {shifted(s.value, -bits), s.exponent + bits};
+    return {shifted(s.value, -bits - 1), s.exponent + bits + 1};
   }
-  static INLINE State times(State a, State b) {
+  static INLINE State apply(State a, State b) {
     return {op_multiply(a.value, b.value), a.exponent + b.exponent};
   }
-  static __noinline__ State rescaled(State a, State b) { return times(normalised(a), normalised(b)); }
+  static __noinline__ State rescaled(State a, State b) { return apply(prepared(a), prepared(b)); }
   static INLINE State merge(State a, State b) {
-    const State product = times(a, b);
+    const State product = apply(a, b);
     const bool in_range = (size(product.value) > 0x1p-900) & op_isfinite(product.value);
     return in_range | (size(a.value) == 0) | (size(b.value) == 0) ? product : rescaled(a, b);
   }

@@ -16,7 +16,9 @@ GENERIC T op_exp2(T x) {
     const decltype(x.re) ln2 = 0.6931471805599453;
     return op_exp(T{x.re * ln2, x.im * ln2});
   } else {
-    return exp2(x);
+    // Where the result is subnormal, CUDA's float32 version can miss a power of two.
+    const bool tiny = sizeof(T) == 4 && x < -126;
+    return exp2(tiny ? x + 64 : x) * (tiny ? T(0x1p-64) : T(1));
   }
 }
 
