@@ -26,7 +26,7 @@ class WrongValue(AssertionError):
 
 
 def describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {str(error)[:400]}".split())
+    return " ".join(f"{type(error).__name__}: {str(error)[:600]}".split())
 
 
 def excuse(error: BaseException) -> None:

@@ -5,7 +5,6 @@ NumPy's own code, and ours, still import the real one.
 
 import builtins
 import fnmatch
-import inspect
 import linecache
 import os
 import traceback
@@ -17,7 +16,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from conformance.numpy_assertions import WrongValue, describe, excusing, notes
+from conformance.numpy_assertions import describe, excusing, notes
 from conformance.numpy_stand_in import extend_fallback_to_methods, stand_in
 
 _TESTS = str(Path(np.__file__).parent / "*" / "tests" / "test_*.py")
@@ -91,7 +90,5 @@ def pytest_runtest_makereport(item: pytest.Function, call: pytest.CallInfo[None]
             error = error.__cause__
         notes["error"] = describe(error)
         notes["place"], notes["statement"] = _statement(error)
-        if not isinstance(error, WrongValue):
-            notes["source"] = inspect.getsource(item.function)
     if call.when == "teardown":
         item.user_properties += notes.items()

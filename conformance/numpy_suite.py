@@ -17,8 +17,6 @@ SUITE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 PACKAGE = Path(np.__file__).parent
 UNTOUCHED = "It passed without reaching xp_cuda"
 
-_FIELDS = ("error", "statement", "source", "excused")
-
 Notes = dict[str, str]
 
 
@@ -54,16 +52,14 @@ def kind_of(name: str, notes: Notes) -> str | None:
     error = notes.get("error", "")
     if not error or error.startswith("Failed: Timeout"):
         return None
-    on_values = error.startswith("WrongValue")
-    asserted = error.startswith("AssertionError") and "not raised" not in error
     for rule in SUITE["rule"]:
         if "tests" in rule:
             test = name.partition("[")[0]
             if not any(fnmatch.fnmatchcase(test, f"*{pattern}") for pattern in rule["tests"]):
                 continue
-        elif on_values or (asserted and not {"error", "statement"} & set(rule)):
+        elif error.startswith("WrongValue"):
             continue
-        fields = [field for field in _FIELDS if field in rule]
+        fields = [field for field in ("error", "statement") if field in rule]
         if all(re.search(rule[field], notes.get(field, ""), re.VERBOSE) for field in fields):
             return rule["kind"]
     return None

@@ -72,7 +72,6 @@ def test_views_are_writeable_on_request():
         "w[mask] = 7",
         "w[[0, 2]] = 7",
         "np.copyto(w, -w, where=mask)",
-        "np.add(w, 1, out=w, where=mask)",
         "np.add.at(w, slice(None), 1)",
     ],
 )
@@ -86,6 +85,14 @@ def test_writing_to_windows_that_overlap(write, length, step):
         return before, w
 
     agree(written, sample(length * abs(step), "int64"), sample((length - 2, 3), "bool"))
+
+
+def test_a_masked_ufunc_leaves_the_new_values_in_windows_that_overlap():
+    """NumPy is no oracle here: it writes back a whole copy, old values included."""
+    a = xp.zeros(4)
+    w = sliding_window_view(a, 2, writeable=True)
+    xp.add(w, 1, out=w, where=[[False, True], [False, False], [False, True]])
+    assert a.tolist() == [0, 1, 0, 1]
 
 
 def test_windows():

@@ -14,7 +14,7 @@ from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import NOMINAL_ADDRESS, footprint, packed
 from xp_cuda._core.primitives import iota
 from xp_cuda._core.storage import Argument, View
-from xp_cuda._routines.manipulation import broadcast_to
+from xp_cuda._routines.manipulation import broadcast_to, flip, transpose
 
 
 def _footprint(value: Any) -> tuple[object, Any]:
@@ -44,15 +44,24 @@ def may_share_memory(a: Any, b: Any, /, max_work: int | None = 0) -> bool:
 
 
 def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
-    """`store`, to a view that reaches some element twice. The last value in C order stays."""
+    """`store`, to a view that reaches some element twice. The last value stays.
+
+    Like NumPy, it goes through memory upwards, with the longest stride outermost.
+    """
     storage, offset, layout = destination
     backend, dtype, unit = storage.backend, layout.dtype, layout.dtype.itemsize
     span = packed(((layout.high - layout.low) // unit,), dtype)
     steps = tuple([stride // unit for stride in layout.strides])
-    places = iota(backend, layout.shape, steps, -layout.low // unit).copy()
-    values = deferred(backend, op, args, packed(layout.shape, op.output))
+    backwards = [axis for axis, step in enumerate(steps) if step < 0]
+    outermost_first = sorted(range(len(steps)), key=lambda axis: -abs(steps[axis]))
+
+    def upwards(x: ndarray) -> ndarray:
+        return transpose(flip(x, backwards), outermost_first)
+
+    places = upwards(iota(backend, layout.shape, steps, -layout.low // unit).copy())
+    values = upwards(deferred(backend, op, args, packed(layout.shape, op.output)))
     if op.name == "where" and args[2] == destination:
         # A masked write: the old values that it passes over must not undo the new ones.
-        mask = broadcast_to(wrap(args[0]), layout.shape).astype(BOOL)
+        mask = upwards(broadcast_to(wrap(args[0]), layout.shape)).astype(BOOL)
         places, values = places[mask], values[mask]
     wrap((storage, offset + layout.low, span))[places] = values
