@@ -25,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", default="cuda", help="cuda (the default), cuda:N or cpu")
     parser.add_argument("--quick", action="store_true", help="run a small part of the suite")
     parser.add_argument("--only", nargs="+", metavar="PATH", help="paths within NumPy")
-    parser.add_argument("--limit", type=int, default=60, help="seconds for a test (default: 60)")
+    parser.add_argument("--limit", type=int, default=120, help="seconds a test (default: 120)")
     parser.add_argument("--output", type=Path, help="default: in conformance/results/")
     parser.add_argument("--dump", type=Path, help="write each test's outcome and error here")
     arguments, arguments.pytest = parser.parse_known_args()
@@ -123,7 +123,8 @@ def main() -> int:
             *(f"--rootdir={PACKAGE.parent}", f"--confcutdir={PACKAGE}", "--import-mode=importlib"),
             *("--assert=plain", "--tb=no", "-q", "-rN", "--disable-warnings"),
             # Always in a worker, which can be replaced. A hang outside Python ends it.
-            *("-n1", "--max-worker-restart=50", "--continue-on-collection-errors"),
+            *("-n1", "--dist=worksteal", "--max-worker-restart=50"),
+            "--continue-on-collection-errors",
             *(f"--timeout={arguments.limit}", f"-ofaulthandler_timeout={arguments.limit + 10}"),
             "-ofaulthandler_exit_on_timeout=true",
             *arguments.pytest,

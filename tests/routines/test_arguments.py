@@ -15,6 +15,8 @@ from tests.oracle import agree, refuse, sample
         "np.ediff1d(a.astype('int16'), to_begin=1 << 20)",
         "np.partition(a, np.array([], 'int16')).sum(), np.blackman(1)",
         "np.histogram(a, bins=()), np.ldexp(2.0, 2**63 - 1), np.ldexp(2.0, -(2**63))",
+        "np.var(a.astype('float32'), mean=np.zeros(1))",
+        "np.unwrap(a.astype('uint8'), period=np.int64(4))",
         "np.percentile(a, 50, out=np.zeros(1))",
         "np.vecdot(a, a, out=np.zeros((3, 2), int))",
         "np.matmul(a[None], a[:, None], out=np.zeros((2, 1, 1), int))",
@@ -45,3 +47,8 @@ def test_a_boolean_indexes_the_first_element_of_flat():
     with pytest.warns(DeprecationWarning, match="boolean"):
         a.flat[True], a.flat[np.False_] = 7, 8
     assert a.tolist() == [[7, 1], [2, 3]]
+
+
+def test_astype_does_not_drop_a_mask():
+    with pytest.raises(TypeError, match="mask"):
+        xp.astype(np.ma.masked_equal([1, 2], 2), bool)

@@ -13,7 +13,7 @@ from xp_cuda._core.primitives import backend_of, gather
 from xp_cuda._routines.creation import empty_like
 from xp_cuda._routines.elementwise import clip, isnan
 from xp_cuda._routines.indexing import take
-from xp_cuda._routines.manipulation import concatenate, moveaxis, plain_number, reshape
+from xp_cuda._routines.manipulation import concatenate, moveaxis, reshape
 from xp_cuda._routines.searching import searchsorted, where
 from xp_cuda._routines.sorting import argsort
 from xp_cuda._routines.utility import diff, ndim
@@ -158,7 +158,8 @@ def unwrap(
     x = as_array(p)
     jumps = moveaxis(diff(x, axis=axis), axis, -1)
     dtype = np.result_type(jumps.dtype, getattr(period, "dtype", period))
-    period = plain_number(period)
+    if hasattr(period, "astype"):  # an unsigned one could not be negated
+        period = period.astype(dtype)
     half = period // 2 if dtype.kind in "iu" else period / 2
     wrapped = (jumps + half) % period - half
     if 2 * half == period:

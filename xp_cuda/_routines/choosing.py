@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import (
-    as_array,
-    as_arrays,
-    as_operands,
-    backend_among,
-    common_dtype,
-    contiguous,
-)
+from xp_cuda._core.convert import as_array, as_arrays, as_operands, backend_among, common_dtype
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import broadcast_shapes, broadcast_strides
 from xp_cuda._core.primitives import apply, backend_of, gather, iota
@@ -51,7 +44,7 @@ def _first_match(masks: list[ndarray], choices: list[Any]) -> ndarray:
     dtype = common_dtype([*options, result])
     for mask, option in zip(masks[::-1], options[::-1], strict=True):
         result = apply("where", (BOOL, dtype, dtype), dtype, mask, option, result)
-    return contiguous(as_array(result))
+    return as_array(result).astype(dtype, "C", copy=False)
 
 
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> ndarray:

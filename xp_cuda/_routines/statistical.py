@@ -153,6 +153,8 @@ def var(
     output = real_dtype(_mean_dtype(x, None)) if dtype is None else as_dtype(dtype)
     if where is not True or mean is not None:
         result = _variance_about(x, mean, axis, ddof, keepdims, where)
+        if dtype is None and x.dtype.kind in "fc" and hasattr(mean, "dtype"):
+            output = real_dtype(np.promote_types(x.dtype, mean.dtype))
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
     read_as = parts[0].dtype if parts[0].dtype.kind == "f" else FLOAT64
