@@ -30,10 +30,12 @@ def test_logarithms(dtype):
     exponents = np.arange(info.minexp - info.nmant, info.maxexp)
     powers = np.ldexp(1.0, exponents).astype(dtype)
     assert_same(xp.log2(xp.asarray(powers)), exponents.astype(dtype))
+    assert_same(2 ** xp.asarray(exponents.astype(dtype)), powers)
     assert_same(xp.exp2(xp.asarray(exponents.astype(dtype))), powers)
     exponents = np.arange(int(np.log10(info.tiny)), int(np.log10(info.max)) + 1)
     powers = np.array([f"1e{k}" for k in exponents], dtype)
     assert_same(xp.log10(xp.asarray(powers)), exponents.astype(dtype))
+    assert_same(10 ** xp.asarray(exponents.astype(dtype)), powers, ulps=1)
 
 
 def test_the_idioms_that_count_digits():

@@ -17,6 +17,14 @@ template <class T> INLINE Pair<T> pair_product(Pair<T> a, Pair<T> b) {
   return {hi, fma(a.hi, b.hi, -hi) + fma(a.lo, b.hi, a.hi * b.lo)};
 }
 
+// Like frexp, with a mantissa whose size is from sqrt(1/2) to sqrt(2).
+template <class T> INLINE T near_one(T x, int& exponent) {
+  const T mantissa = frexp(x, &exponent);
+  const bool doubled = fabs(mantissa) < T(0.7071067811865476);
+  exponent -= doubled;
+  return doubled ? 2 * mantissa : mantissa;
+}
+
 // To an ulp or two.
 INLINE f32 rough_inverse(f32 x) { return __fdividef(1, x); }
 INLINE f64 rough_inverse(f64 x) { return 1 / x; }
@@ -24,15 +32,13 @@ INLINE f64 rough_inverse(f64 x) { return 1 / x; }
 // Of a positive finite number, in the base in which 2 and e have the given logarithms.
 template <class T> INLINE Pair<T> logarithm(T x, Pair<T> of_two, Pair<T> of_e) {
   int exponent;
-  const T mantissa = frexp(x, &exponent);
-  const bool doubled = mantissa < T(0.7071067811865476);
   // log(1 + f) = 2 * atanh(s) = 2 * (s + s**3 / 3 + ...), where s = f / (2 + f).
-  const T f = (doubled ? 2 * mantissa : mantissa) - 1, inverse = rough_inverse(2 + f), s = f * inverse;
+  const T f = near_one(x, exponent) - 1, inverse = rough_inverse(2 + f), s = f * inverse;
   const T s_error = fma(-s, f, f - 2 * s) * inverse, z = s * s;
   T series = 0;
   UNROLL for (int n = sizeof(T) == 8 ? 23 : 11; n > 1; n -= 2) series = fma(series, z, T(1.0 / n));
   const T rest = fma(s * z, series, fma(z, s_error, s_error));
-  const Pair<T> whole = pair_product(Pair<T>{T(exponent - doubled), 0}, of_two);
+  const Pair<T> whole = pair_product(Pair<T>{T(exponent), 0}, of_two);
   const Pair<T> part = pair_product(Pair<T>{2 * s, 2 * rest}, of_e), sum = pair_sum(whole.hi, part.hi);
   return pair_sum(sum.hi, sum.lo + whole.lo + part.lo);
 }
@@ -75,9 +81,10 @@ INLINE f64 whole_power(f64 x, int exponent) {
 
 template <class T> __noinline__ T general_power(T x, T y) {
   if (y == T(0.5)) return isinf(x) || x == 0 ? fabs(x) : sqrt(x);
-  if (y == rint(y) && y != 0 && fabs(y) <= 512) {
-    const f64 result = whole_power(x, (int)y);
-    if (fabs(result) > 1e-280 && fabs(result) < 1e280) return (T)result;
+  if (y == rint(y) && y != 0 && fabs(y) <= 1100 && x != 0 && isfinite(x)) {
+    int exponent;
+    const f64 mantissa = near_one((f64)x, exponent);  // whose power is well within range
+    return (T)ldexp(whole_power(mantissa, (int)y), exponent * (int)y);
   }
   if (x > 0 && x < T(INF) && fabs(y) <= 16) {  // the logarithm's error grows with y
     const Pair<T> wanted = pair_product(natural_logarithm(x), Pair<T>{y, 0});

@@ -67,13 +67,16 @@ GENERIC T op_floor(T x) { if constexpr (is_float<T>) return floor(x); else retur
 GENERIC T op_ceil(T x) { if constexpr (is_float<T>) return ceil(x); else return x; }
 GENERIC T op_trunc(T x) { if constexpr (is_float<T>) return trunc(x); else return x; }
 
+// Out of line, because a kernel with dozens of its loops takes seconds to compile.
+template <class T> __noinline__ T float_rest(T a, T b) { return fmod(a, b); }
+
 // Zero and -1 would trap, so one stands in for them. Integer division has no branch around it: where
 // a fused kernel repeats such a branch on a scalar, NVRTC's optimiser can loop for ever.
 GENERIC T safe_divisor(T b) { return (b == 0) | (is_signed<T> & (b == T(-1))) ? T(1) : b; }
 
 GENERIC T op_remainder(T a, T b) {
   if constexpr (is_float<T>) {
-    const T rest = fmod(a, b);
+    const T rest = float_rest(a, b);
     if (rest == 0) return copysign(T(0), b);
     return (rest < 0) != (b < 0) ? rest + b : rest;
   } else {
@@ -86,7 +89,7 @@ GENERIC T op_floor_divide(T a, T b) {
   if constexpr (is_float<T>) {
     if (b == 0 || isinf(a) || isinf(b)) return a / b;
     // Taking the remainder off first keeps a == b * (a // b) + a % b.
-    const T rest = fmod(a, b);
+    const T rest = float_rest(a, b);
     const T near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
     if (near == 0) return copysign(T(0), a / b);
     const T below = floor(near);

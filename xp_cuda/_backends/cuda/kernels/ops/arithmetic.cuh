@@ -28,7 +28,7 @@ GENERIC T op_logaddexp2(T a, T b) {
 }
 
 GENERIC T op_fmod(T a, T b) {
-  if constexpr (is_float<T>) return fmod(a, b);
+  if constexpr (is_float<T>) return float_rest(a, b);
   else return a % safe_divisor(b);
 }
 
