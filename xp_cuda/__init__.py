@@ -124,6 +124,7 @@ from xp_cuda.cuda._memory import get_default_memory_pool
 
 # Reached only through ndarray's methods.
 from xp_cuda._core import indexing as _indexing  # noqa: F401
+from xp_cuda._interop import host_conversion as _host_conversion  # noqa: F401
 from xp_cuda._interop import numpy_dispatch as _numpy_dispatch  # noqa: F401
 from xp_cuda._routines import copying as _copying  # noqa: F401
 from xp_cuda._routines import memory as _memory  # noqa: F401

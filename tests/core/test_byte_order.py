@@ -128,3 +128,10 @@ def test_what_needs_a_buffer_says_so():
     with pytest.warns(UserWarning, match="tobytes"):
         bytearray(a)
     assert bytearray(a.astype("uint8")) == b"\1\2"
+
+
+def test_the_native_order_can_be_asked_for():
+    host = np.array([1, 2], ">f4")
+    x = xp.asarray(host)
+    for native in (xp.asarray(x, "=f4"), xp.ascontiguousarray(x, "f4"), x.astype("f4", copy=False)):
+        assert native.tobytes() == host.astype("=f4").tobytes()

@@ -59,7 +59,89 @@ def test_the_copy_has_the_arrays_strides(name, side):
 
 
 def test_a_sparse_view_is_not_spread_over_its_whole_span():
-    assert np.asarray(xp.ones((400, 400))[:, 0]).base.nbytes == 3200
+    assert np.asarray(xp.ones((2000, 2000))[:, 0]).base.nbytes < 2 * 2000 * 8
+
+
+@pytest.mark.parametrize("rows", [10, 5000, 25_000])
+def test_numpy_copies_a_view_with_gaps_wherever_it_would_its_own(rows):
+    def program(library, a):
+        np.ascontiguousarray(a[:, 3])[...] = -1
+        np.asarray(a[::-1, 4]).ravel().sort()
+        np.asarray(a[:, :2]).reshape(-1)[...] = -2
+        np.asarray(a.reshape(-1, 4, 25)[:, 1:, :2]).reshape(-1, 6)[...] = -3
+        np.asarray(a.reshape(-1, 4, 25)[..., 7]).reshape(-1)[...] = -4  # a view
+        return library.asarray(np.asarray(a[::-3, 9:5:-1].T))
+
+    agree(program, sample((rows, 100)))
+
+
+def test_a_large_copy_is_watched_too():
+    def program(_, a):
+        np.asarray(a)[::999, -1] = 0
+
+    agree(program, sample((2100, 2000)))
+
+
+@pytest.mark.parametrize("name", ["asarray", "asanyarray", "ascontiguousarray"])
+def test_a_conversion_that_names_the_arrays_dtype_is_carried_back(name):
+    source = f"np.{name}(\n  a if len(a) else abs(a), dtype=float).fill(7)"
+    agree(lambda _, a: eval(source, {"np": np, "a": a}), sample(3))
+
+
+def test_lapack_and_blas_leave_their_inputs_alone():
+    lapack, blas = (pytest.importorskip(f"scipy.linalg.{name}") for name in ("lapack", "blas"))
+
+    def program(library, a, b):
+        results = lapack.dgesv(np.asarray(a.T), b)[2], lapack.dgetrf(a.T)[0]
+        return list(map(library.asarray, [*results, blas.dgemv(1, a, b, 1, b)]))
+
+    agree(program, sample((3, 3)), sample(3), ulps=64)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ndimage.binary_erosion(a > 0, output=a > 1)",
+        "ndimage.binary_fill_holes(a > 0, output=a > 1)",
+        "ndimage.morphological_gradient(a, 3, output=a * 0)",
+        "ndimage.distance_transform_edt(a > 0, distances=a * 0)",
+        "ndimage.label(a > 0, output=xp.zeros(a.shape, 'int32'))",
+        "morphology.remove_small_objects(a > 0)",
+    ],
+)
+def test_an_output_that_scipy_passes_over_is_warned_of(call):
+    names = {"ndimage": pytest.importorskip("scipy.ndimage"), "xp": xp}
+    if call.startswith("morphology"):
+        names["morphology"] = pytest.importorskip("skimage.morphology")
+    with pytest.warns(RuntimeWarning, match="writes only to NumPy's arrays") as caught:
+        eval(call, names | {"a": xp.asarray(sample((6, 6)))})
+    assert {warning.filename for warning in caught} == {"<string>"}
+
+
+@pytest.mark.gpu
+def test_a_graph_sees_what_a_live_copy_holds():
+    a = xp.ones(4)
+    before = np.asarray(a)
+    before[0] = 5
+    with xp.cuda.capture() as graph:
+        a += 1
+    graph.launch()
+    between = np.asarray(a)
+    between[1] = 10
+    graph.launch()
+    del before, between
+    assert a.tolist() == [7, 11, 3, 3]
+
+
+def test_an_export_cannot_change_a_scalar():
+    total = xp.ones(3).sum()
+    xp.from_dlpack(_Exporter(total))[...] = 0
+    assert float(total) == 3
+
+
+class _Exporter:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 @pytest.mark.parametrize("n", [8, 100_000])

@@ -20,7 +20,7 @@ import numpy as np
 import xp_cuda as xp
 from xp_cuda._core.basic_indexing import getitem, setitem
 from xp_cuda._core.byte_order import download_in_byte_order
-from xp_cuda._core.call_site import warn
+from xp_cuda._core.call_site import name_being_called, warn
 from xp_cuda._core.device import Device, backend_for, device_named
 from xp_cuda._core.dtypes import DType, check_cast
 from xp_cuda._core.flags import Flags
@@ -230,7 +230,11 @@ class ndarray:
     def __index__(self) -> int:
         if self.shape or self.dtype.kind not in "iu":
             # `bytearray` asks this first, and has no hook of its own: it goes on to iterate.
-            if self.shape and self.itemsize > 1 and "bytearray" in sys._getframe(1).f_code.co_names:
+            if (
+                self.shape
+                and self.itemsize > 1
+                and name_being_called(sys._getframe(1)) == "bytearray"
+            ):
                 warn("bytearray(x) takes one byte for each element: use bytearray(x.tobytes())")
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
         return int(download_element(self._view))
@@ -472,7 +476,7 @@ class ndarray:
         return xp
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return xp._interop.numpy_dispatch.to_host(self, dtype, copy, sys._getframe().f_back)
+        return xp._interop.host_conversion.to_host(self, dtype, copy, sys._getframe().f_back)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         return xp._interop.numpy_dispatch.dispatch_ufunc(ufunc, method, inputs, kwargs)

@@ -6,6 +6,7 @@ operation. A later change is found when the copy is dropped, and is warned of.
 """
 
 import contextlib
+import threading
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ from xp_cuda._core.writing import store, write
 
 # How many open loans a new copy is brought up to date with: a list of all rows must stay O(n).
 _RECENT_LOANS = 8
+_THREADS, _SMALLEST_SHARED = 8, 32 << 20
 
 _open: "weakref.WeakKeyDictionary[Storage, dict[_Loan, None]]" = weakref.WeakKeyDictionary()
 _by_owner: dict[int, "_Loan"] = {}
@@ -68,6 +70,12 @@ def _closed(storage: Storage) -> Storage:
     return storage
 
 
+def close_loans() -> None:
+    """Carry all changes back, ahead of a graph, which uses arrays without asking for them."""
+    for storage in list(_open):
+        _closed(storage)
+
+
 def _version(storage: Storage) -> object:
     return notes_on(storage).setdefault("version", object())
 
@@ -80,6 +88,18 @@ def _as_words(layout: Layout) -> Layout:
     return layout_of((*layout.shape, 2), (*layout.strides, 8), np.dtype("u8"), Role.WRITABLE)
 
 
+def _snapshot(host: np.ndarray) -> np.ndarray:
+    """Copy an array. A large one's page faults are shared among threads, as a download's are."""
+    if host.nbytes < _SMALLEST_SHARED or not threading.main_thread().is_alive():
+        return host.copy("K")
+    from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+    copy, axis = np.empty_like(host), int(np.argmax(host.shape))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(np.copyto, *[np.array_split(x, _THREADS, axis) for x in (copy, host)]))
+    return copy
+
+
 class _Loan:
     """A host copy of some of a storage, and what that held when it was last carried back."""
 
@@ -90,7 +110,7 @@ class _Loan:
         self.version: object = None  # of the storage, once the loan is closed
         self._backend, self._words = lent.backend, _as_words(layout)
         self._host = (host if host.itemsize <= 8 else host[..., None]).view(self._words.dtype)
-        self._before: np.ndarray | None = self._host.copy("K")
+        self._before: np.ndarray | None = _snapshot(self._host)
         self._site = call_site()[0]
 
     def _forget(self, *_: object) -> None:

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xp_cuda._core.layout import packed
+from xp_cuda._core.layout import Layout, Role, layout_of, packed
 from xp_cuda._core.storage import View
 from xp_cuda._core.transfer import download
 
-# Stride tricks reach beyond a view, so all of its storage is copied where that costs little: up to
-# this many times the view's size, or this many bytes.
-_WHOLE_RATIO, _WHOLE_BYTES = 4, 1 << 12
-# Otherwise its gaps hold zeros. Past these bounds they are closed up, and the strides differ.
-_GAPS_RATIO, _GAPS_BYTES = 16, 1 << 18
+# Stride tricks reach beyond a view, so all of its storage is copied up to this size.
+_WHOLE_BYTES = 1 << 17
+# Otherwise its gaps hold zeros. Past both bounds they are narrowed, and the strides differ.
+_GAPS_RATIO, _GAPS_BYTES = 4, 1 << 24
 
 
 class Mirror(NamedTuple):
@@ -30,21 +29,36 @@ def _whole(view: View) -> View:
     return storage, low, packed(((high - low) // size,), np.dtype(f"u{size}"))
 
 
+def _narrowed(layout: Layout) -> Layout:
+    """Shrink each gap to one element. With none, NumPy would give views where it should copy."""
+    unit, strides = layout.dtype.itemsize, list(layout.strides)
+    filled = narrow = unit  # the stride that would leave no gap, before and after
+    for axis in sorted(range(len(strides)), key=lambda axis: abs(strides[axis])):
+        stride, length = strides[axis], layout.shape[axis]
+        if stride and length > 1:
+            narrow += unit * (abs(stride) != filled)
+            strides[axis] = narrow if stride > 0 else -narrow
+            filled, narrow = abs(stride) * length, narrow * length
+    return layout_of(layout.shape, tuple(strides), layout.dtype, Role.WRITABLE)
+
+
 def mirror(view: View, with_base: bool) -> Mirror:
     """Copy a non-empty view. `with_base` puts it inside a copy of its storage, however large."""
     _, offset, layout = view
-    shape, dtype, strides = layout.shape, layout.dtype, layout.strides
-    source, span = _whole(view), layout.high - layout.low
-    if with_base or source[2].nbytes <= max(_WHOLE_RATIO * layout.nbytes, _WHOLE_BYTES):
+    source = _whole(view)
+    if with_base or source[2].nbytes <= _WHOLE_BYTES:
         memory = copy = download(source)
         start = offset - source[1]
-    elif layout.dense or span > max(_GAPS_RATIO * layout.nbytes, _GAPS_BYTES):
+    elif layout.dense:
         source, copy = view, download(view)
-        memory, start, strides = copy.ravel("K"), 0, strides if layout.dense else copy.strides
+        memory, start = copy.ravel("K"), 0
     else:
-        source, memory, start = view, np.zeros(span, np.uint8), -layout.low
-        copy = np.ndarray(shape, dtype, memory, start, strides)
+        if layout.high - layout.low > max(_GAPS_RATIO * layout.nbytes, _GAPS_BYTES):
+            layout = _narrowed(layout)
+        source, memory, start = view, np.zeros(layout.high - layout.low, np.uint8), -layout.low
+        copy = np.ndarray(layout.shape, layout.dtype, memory, start, layout.strides)
         copy[...] = download(view)
     # The `base` of NumPy's views goes back as far as an array over a buffer, and no further.
     owner = np.frombuffer(memory.data, np.uint8)
-    return Mirror(np.ndarray(shape, dtype, owner, start, strides), owner, source, copy)
+    array = np.ndarray(layout.shape, layout.dtype, owner, start, layout.strides)
+    return Mirror(array, owner, source, copy)

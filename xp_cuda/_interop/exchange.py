@@ -99,7 +99,8 @@ def _exportable(
     layout = array._view[2]
     unmarked = layout.role is Role.READONLY and not versioned
     if copy is None:
-        copy = unmarked or layout.low < 0  # on a negative stride, PyTorch aborts the process
+        # A scalar must not change, and on a negative stride PyTorch aborts the process.
+        copy = unmarked or layout.role is Role.SCALAR or layout.low < 0
     elif unmarked and not copy:
         raise BufferError("DLPack before 1.0 cannot mark an array as read-only")
     return array.copy("K") if copy else array

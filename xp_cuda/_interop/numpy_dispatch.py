@@ -1,4 +1,4 @@
-"""`__array__`, `__array_ufunc__` and `__array_function__`."""
+"""`__array_ufunc__` and `__array_function__`."""
 
 import contextlib
 import inspect
@@ -6,17 +6,15 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from functools import cache
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.convert import NestedDeviceArrayError, from_host, reading_sequence
+from xp_cuda._core.convert import from_host
 from xp_cuda._core.device import backend_for
-from xp_cuda._core.layout import Role
-from xp_cuda._core.lending import lend, lender_of
+from xp_cuda._core.lending import lender_of
 from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.subclasses import is_plain
 from xp_cuda._core.transfer import note_implicit_download
@@ -31,28 +29,6 @@ _MODULES["numpy.lib.scimath"] = "xp_cuda.emath"
 _MODULES["scipy.special._ufuncs"] = "xp_cuda.special"  # the public names may be wrappers
 # Ours hand NumPy's arrays on untouched, whatever their class.
 _WRITERS = (np.savez, np.savez_compressed)
-
-
-def to_host(array: ndarray, dtype: Any, copy: bool | None, caller: FrameType | None) -> np.ndarray:
-    if reading_sequence.get():
-        raise NestedDeviceArrayError
-    if copy is False:
-        raise ValueError("Unable to avoid copy while converting an xp_cuda array to a NumPy array")
-    storage, _, layout = view = array._view
-    if layout.role is Role.SCALAR:
-        return np.asarray(array.get(), dtype)
-    # `as_strided` is given a view to start from, and may read anywhere in the array behind that.
-    with_base = caller is not None and caller.f_code.co_name == "as_strided"
-    if layout.shape or dtype is None:  # NumPy's scalar types pass theirs: they are like `float(x)`
-        nbytes = storage.layout.nbytes if with_base else layout.nbytes
-        note_implicit_download(nbytes, "Converting an xp_cuda array to NumPy")
-    # pandas copies NumPy's arrays, but takes any other's conversion for a copy of its own.
-    copy = copy or (
-        caller is not None and caller.f_globals.get("__name__", "").startswith("pandas.")
-    )
-    if copy or not layout.size or (dtype is not None and dtype != layout.dtype):
-        return np.asarray(array.get(), dtype)
-    return lend(view, with_base)
 
 
 @cache

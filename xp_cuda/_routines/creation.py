@@ -9,7 +9,7 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray, wrap
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.byte_order import note_byte_order, note_swapping
+from xp_cuda._core.byte_order import note_byte_order, note_swapping, swapping_of
 from xp_cuda._core.convert import (
     as_array,
     as_arrays,
@@ -110,6 +110,8 @@ def _copy_mode(copy: Any) -> bool | None:
 def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | None) -> ndarray:
     layout = source._view[2]
     fits, result = _conversion(layout, dtype, order)
+    if dtype is not None and swapping_of(source._view):
+        fits = False  # the native order is asked for
     if fits and not copy:
         return source if layout.role is not _SCALAR or copy is False else source[...]
     if copy is False:

@@ -6,6 +6,7 @@ from typing import Any
 
 from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.errors import CaptureError
+from xp_cuda._core.lending import close_loans
 from xp_cuda._core.pending import materialize_all
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.unfilled import abandon_dependents
@@ -23,6 +24,7 @@ class Graph:
             if gpu.capturing:
                 raise CaptureError("a graph is already being captured")
             gpu.guarded = True
+            close_loans()
             materialize_all()
             self._unfinished = gpu.new_recording()
             # Held until the capture ends, so that no other thread's work joins the graph.
@@ -50,6 +52,7 @@ class Graph:
                 raise CaptureError(
                     "a graph can be launched only after its capture, outside any other"
                 )
+            close_loans()
             materialize_all()  # the replay may overwrite what they read
             self._recording.launch()
 
