@@ -18,12 +18,12 @@ _IGNORING_MASKS = frozenset(
     """
     append array_equal array_equiv bincount broadcast_arrays broadcast_to column_stack concatenate
     cond convolve copyto corrcoef correlate count_nonzero cov cross delete det digitize dot dstack
-    eig eigh eigvals eigvalsh einsum empty_like fft fft2 fftn fftshift fill_diagonal full_like
-    hfft histogram histogram2d histogram_bin_edges hstack ifft ifft2 ifftn ifftshift ihfft insert interp
-    inv irfft irfft2 irfftn isin lexsort lstsq matrix_norm matrix_rank norm ones_like outer pad
-    pinv place polyfit put put_along_axis putmask qr resize rfft rfft2 rfftn roots searchsorted
-    select slogdet solve stack svd svdvals take tensordot tril triu unravel_index unwrap vander
-    vdot vector_norm vstack where zeros_like
+    eig eigh eigvals eigvalsh einsum empty_like fft fft2 fftn fftshift fill_diagonal full_like hfft
+    histogram histogram2d histogram_bin_edges hstack ifft ifft2 ifftn ifftshift ihfft insert interp
+    inv irfft irfft2 irfftn isin lexsort lstsq matrix_norm matrix_rank norm ones_like outer pad pinv
+    place polyfit put put_along_axis putmask qr resize rfft rfft2 rfftn roots searchsorted select
+    slogdet solve stack svd svdvals take tensordot tril triu unravel_index unwrap vander vdot
+    vector_norm vstack where zeros_like
     """.split()  # noqa: SIM905
 )
 
