@@ -22,7 +22,7 @@ from xp_cuda._core.basic_indexing import getitem, setitem
 from xp_cuda._core.byte_order import download_in_byte_order
 from xp_cuda._core.call_site import name_being_called, warn
 from xp_cuda._core.device import Device, backend_for, device_named
-from xp_cuda._core.dtypes import DType, check_cast
+from xp_cuda._core.dtypes import DType, asked_dtype, check_cast
 from xp_cuda._core.flags import Flags
 from xp_cuda._core.layout import Role, Shape, as_integers, reshaped, resolve_shape
 from xp_cuda._core.operators import forward_operator, operators
@@ -341,8 +341,8 @@ class ndarray:
         copy: bool = True,
     ) -> ndarray:
         if casting != "unsafe":
-            check_cast(self.dtype, np.dtype(dtype), casting)
-        result = xp.array(self, np.dtype(dtype), copy=copy or None, order=order, subok=subok)
+            check_cast(self.dtype, asked_dtype(dtype), casting)
+        result = xp.array(self, asked_dtype(dtype), copy=copy or None, order=order, subok=subok)
         return result[()] if self._view[2].role is Role.SCALAR else result
 
     def copy(self, order: str = "C") -> ndarray:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.dtypes import DType, real_dtype
+from xp_cuda._core.dtypes import DType, asked_dtype, real_dtype
 from xp_cuda._core.storage import Storage, View
 from xp_cuda._core.transfer import download
 
@@ -46,7 +46,7 @@ def inherit_byte_order(copy: View, source: View) -> None:
 
 def note_byte_order(view: View, spec: Any, announced: bool = True) -> None:
     """Remember the byte order of the dtype that a new array was made with."""
-    if not (dtype := np.dtype(spec)).isnative:
+    if not (dtype := asked_dtype(spec)).isnative:
         note_swapping(view, Swapped(unit_of(dtype), announced))
 
 

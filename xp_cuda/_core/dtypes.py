@@ -36,11 +36,18 @@ STRUCT_FIELDS = {dtype: {"F": "2f", "D": "2d"}.get(dtype.char, dtype.char) for d
 
 # Aliases (longlong) and the other byte order map to one object per dtype.
 _CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.newbyteorder())}
+_DTYPE_METACLASS: Any = type(np.dtype)
+
+
+def asked_dtype(spec: Any) -> DType:
+    """Like `numpy.dtype`, which would take a class such as `Float32DType` for `object`."""
+    dtype: DType = np.dtype((spec.type or spec) if type(spec) is _DTYPE_METACLASS else spec)
+    return dtype
 
 
 def as_dtype(spec: Any) -> DType:
     """Return the dtype that a caller asks for. Warn if its byte order cannot be had."""
-    asked = np.dtype(spec)
+    asked = asked_dtype(spec)
     dtype = native_dtype(asked)
     if not asked.isnative:
         warn(

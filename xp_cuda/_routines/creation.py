@@ -20,7 +20,7 @@ from xp_cuda._core.convert import (
     warn_if_imaginary_part_is_lost,
 )
 from xp_cuda._core.device import Device, backend_for
-from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype
+from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype, asked_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, is_lazy_view, view_of_host
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
@@ -78,7 +78,7 @@ def asarray(
         return a if a._view[2].role is not _SCALAR else _converted(a, None, "K", copy)
     wanted = None if dtype is None else as_dtype(dtype)
     order = order_letter(order, "K")
-    if wanted is not None and not np.dtype(dtype).isnative:
+    if wanted is not None and not asked_dtype(dtype).isnative:
         if copy is False:
             raise _copy_needed("the byte order is not native")
         return _in_byte_order(asarray(a, wanted, order, device=device, copy=True, like=like), dtype)
@@ -422,7 +422,7 @@ def linspace(
     if endpoint and num > 1:
         values = where(index == num - 1, stop, values)
     if dtype is not None:
-        values = asarray(floor(values) if np.dtype(dtype).kind in "iu" else values, dtype)
+        values = asarray(floor(values) if asked_dtype(dtype).kind in "iu" else values, dtype)
     values = moveaxis(values, 0, axis) if axis else values
     return (values, step) if retstep else values
 

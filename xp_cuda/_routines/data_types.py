@@ -9,7 +9,7 @@ from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import host_array
 from xp_cuda._core.device import Device, available_devices, backend_for, device_named
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, asked_dtype
 from xp_cuda._core.layout import MAX_DIMENSIONS
 from xp_cuda._routines.creation import asarray
 from xp_cuda._routines.utility import isscalar
@@ -24,7 +24,7 @@ def astype(
 ) -> ndarray:
     """Return `x` as `dtype`. With `copy=False`, `x` itself if nothing has to change."""
     source = host_array(x) if isinstance(x, np.ndarray) else x  # which refuses to drop a mask
-    result = asarray(source, np.dtype(dtype), device=device, copy=copy or None)
+    result = asarray(source, asked_dtype(dtype), device=device, copy=copy or None)
     if not (isinstance(x, ndarray) and isscalar(x)):
         return result
     return x if not copy and (x.dtype, x.device) == (result.dtype, result.device) else result[()]
