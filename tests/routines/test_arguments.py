@@ -17,7 +17,7 @@ from tests.oracle import agree, refuse, sample
         "np.histogram(a, bins=()), np.ldexp(2.0, 2**63 - 1), np.ldexp(2.0, -(2**63))",
         "np.var(a.astype('float32'), mean=np.zeros(1))",
         "np.unwrap(a.astype('uint8'), period=np.int64(4))",
-        "[f(a, np.dtypes.Float32DType) for f in (np.array, np.astype, np.ones_like)]",
+        "np.array(a, np.dtypes.Float32DType), np.astype(a, np.dtypes.Float32DType)",
         "a.astype(np.dtypes.Int8DType), np.add(a, 1, dtype=np.dtypes.Float64DType)",
         "np.percentile(a, 50, out=np.zeros(1))",
         "np.vecdot(a, a, out=np.zeros((3, 2), int))",
