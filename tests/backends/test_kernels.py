@@ -165,6 +165,6 @@ def test_search():
 def test_sums_of_rows_and_of_everything_share_a_kernel():
     a = xp.asarray(sample((300, 400), "float32"))
     a.sum()
-    loaded = len(backend_for(None)._functions)
+    loaded = len(backend_for(None).runtime.kernels._functions)
     a.sum(1)
-    assert len(backend_for(None)._functions) == loaded
+    assert len(backend_for(None).runtime.kernels._functions) == loaded

@@ -130,7 +130,7 @@ def test_qr_of_more_elements_than_32_bits_count():
 )
 def test_a_librarys_failure_is_our_error(failure, ours):
     library = type(failure).__name__.removesuffix("Error")
-    failures = Failures(backend_for(None), "a task")
+    failures = Failures(backend_for(None).runtime.pool, "a task")
     with pytest.raises(ours, match=f"{library} failed in a task: [A-Z]"), failures:
         raise failure
     with pytest.raises(KeyError), failures:
@@ -146,7 +146,7 @@ def test_a_handle_is_tried_again_once_the_pool_has_given_back_its_room():
             raise outcomes.pop()
         return "handle"
 
-    assert set_up(backend_for(None), "cuSOLVER", create) == "handle"
+    assert set_up(backend_for(None).runtime.pool, "cuSOLVER", create) == "handle"
 
 
 @pytest.mark.gpu

@@ -22,7 +22,7 @@ def factored(host, pivoting=False):
     a, statuses = xp.asarray(host.mT.copy()), xp.zeros(len(host), "int32")
     pivots = xp.full(host.shape[:2], -1)
     order = batch_of(pivots) if pivoting else None
-    factor_by_columns(Steps(backend_of(a)), batch_of(a), order, batch_of(statuses))
+    factor_by_columns(Steps(backend_of(a).runtime), batch_of(a), order, batch_of(statuses))
     return a.mT, pivots, statuses.get()
 
 
@@ -51,7 +51,7 @@ def test_finding_extremes(value):
     a = xp.ones((3, 50, 50))
     a[-1, -1, -1] = value
     backend = backend_of(a)
-    assert has_extremes(Steps(backend), backend.mailbox, batch_of(a)) == (value != 1e300)
+    assert has_extremes(Steps(backend.runtime), backend.mailbox, batch_of(a)) == (value != 1e300)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
@@ -66,7 +66,7 @@ def test_qr(dtype, shape, mode):
     q, r = np.linalg.qr(host, mode)
     a, ours = xp.asarray(host.mT.copy()).mT, xp.empty(q.mT.shape, dtype).mT
     tau = xp.empty((3, min(shape)), dtype)
-    reflect_by_columns(Steps(backend_of(a)), *map(batch_of, (a, tau, ours)))
+    reflect_by_columns(Steps(backend_of(a).runtime), *map(batch_of, (a, tau, ours)))
     tolerance = 100 * np.finfo(dtype).eps
     np.testing.assert_allclose(ours.get(), q, tolerance, tolerance)
     np.testing.assert_allclose(np.triu(a.get())[:, : r.shape[1]], r, tolerance)

@@ -52,9 +52,10 @@ def test_in_place():
 def test_scratch_is_about_twice_the_data_at_most(function, monkeypatch):
     backend, levels = backend_for(None), []
     a = xp.asarray(sample(50_000, "float32"))
-    launch = backend.launch_with
+    kernels = backend.runtime.kernels
+    launch = kernels.launch_with
     monkeypatch.setattr(
-        backend, "launch_with", lambda *args: (levels.append(backend.bytes_in_use), launch(*args))
+        kernels, "launch_with", lambda *args: (levels.append(backend.bytes_in_use), launch(*args))
     )
     result = function(a)
     tables = a.nbytes / 16 + 20_000  # the radix sort's counts for each tile, and its plan

@@ -30,7 +30,8 @@ def capture(_device, monkeypatch):
         for call in ("StreamBeginCapture", "StreamEndCapture", "GraphInstantiate"):
             getattr(driver, f"cu{call}").return_value = 0, None
         monkeypatch.setattr(graphs, "cu", driver)
-        launch = backend._launch_with_care
+        kernels = backend.runtime.kernels
+        launch = kernels._launch_with_care
 
         def launch_or_drop(*args):
             if backend.capturing:
@@ -38,6 +39,6 @@ def capture(_device, monkeypatch):
             else:
                 launch(*args)
 
-        monkeypatch.setattr(backend, "_launch_with_care", launch_or_drop)
+        monkeypatch.setattr(kernels, "_launch_with_care", launch_or_drop)
         monkeypatch.setattr(backend, "guarded", backend.guarded)
     return xp.cuda.capture

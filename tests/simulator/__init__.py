@@ -12,12 +12,21 @@ import re
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 from cuda.bindings import driver as real_driver
 
-from xp_cuda._backends.cuda import compiler, events, memory, pinned, queues, runtime, scans
+from xp_cuda._backends.cuda import (
+    compiler,
+    context,
+    events,
+    launches,
+    memory,
+    pinned,
+    queues,
+    scheduler,
+    transfers,
+)
 from xp_cuda._backends.cuda.backend import CudaBackend
 from xp_cuda._backends.host.backend import HostBackend
 from xp_cuda._core import device
@@ -31,7 +40,7 @@ _GPU = SimpleNamespace(ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, a
 
 
 class _Driver:
-    """The calls that runtime.py and memory.py make."""
+    """The calls that the runtime makes."""
 
     def __init__(self):
         self._blocks = {}
@@ -140,11 +149,10 @@ class Simulator:
 
     def install(self, monkeypatch):
         """Make it the default device, until `monkeypatch` is undone."""
-        for module in (events, memory, pinned, queues, runtime, scans):
+        for module in (context, events, launches, memory, pinned, queues, scheduler, transfers):
             monkeypatch.setattr(module, "cu", self._driver)
-        monkeypatch.setattr(runtime, "compiler", self._compiler)
+        monkeypatch.setattr(launches, "compiler", self._compiler)
         if self._backend is None:
-            with mock.patch.object(runtime, "Gpu", lambda ordinal: _GPU):
-                self._backend = SimulatedBackend(0)
+            self._backend = SimulatedBackend(_GPU)
         monkeypatch.setattr(device, "_default_backend", lambda: self._backend)
         monkeypatch.setitem(device.open_backends, "cuda:0", self._backend)

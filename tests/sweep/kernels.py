@@ -87,6 +87,9 @@ class _Runtime:
 
     gpu = SimpleNamespace(multiprocessors=132)
 
+    def __init__(self):
+        self.kernels = self
+
     def function(self, name, generate, form):
         self.source = generate(form)
 

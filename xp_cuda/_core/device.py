@@ -59,7 +59,7 @@ class Device:
     @property
     def mem_info(self) -> tuple[int, int]:
         """The GPU's free and total bytes."""
-        free, total = require_gpu(backend_for(self), "mem_info").device_memory()
+        free, total = require_gpu(backend_for(self), "mem_info").runtime.pool.device_memory()
         return free, total
 
     @property

@@ -17,6 +17,10 @@ def _gpu() -> Any:
     return require_gpu(backend_for(None), "Managing GPU memory")
 
 
+def _pool() -> Any:
+    return _gpu().runtime.pool
+
+
 class MemoryPool:
     """The pool of the device that is current when a method is called."""
 
@@ -24,11 +28,11 @@ class MemoryPool:
 
     def used_bytes(self) -> int:
         """Return the bytes that arrays hold."""
-        return int(_gpu().bytes_in_use)
+        return int(_pool().bytes_in_use)
 
     def total_bytes(self) -> int:
         """Return the bytes that the pool has taken from the driver."""
-        return int(_gpu().reserved_bytes())
+        return int(_pool().reserved_bytes())
 
     def free_bytes(self) -> int:
         """Return the bytes that the pool holds for reuse."""
@@ -38,11 +42,11 @@ class MemoryPool:
         """Wait for the device, and give back to the driver all that no array holds."""
         with LOCK:
             release_inputs(_gpu())
-            _gpu().free_unused()
+            _pool().free_unused()
 
     def get_limit(self) -> int:
         """Return the limit on `used_bytes`, or 0 if there is none."""
-        return int(_gpu().limit)
+        return int(_pool().limit)
 
     def set_limit(self, size: int | None = None, fraction: float | None = None) -> None:
         """Limit `used_bytes` to a size, or to a fraction of the GPU's memory. Zero lifts it."""
@@ -70,12 +74,12 @@ def set_allocator(allocator: Callable[[int], Any] | None = None) -> None:
     """
     if allocator is not None and not callable(allocator):
         raise TypeError(f"the allocator must be callable, not {type(allocator).__name__}")
-    _gpu().allocator = allocator
+    _pool().allocator = allocator
 
 
 def get_allocator() -> Callable[[int], Any] | None:
     """Return the current device's custom allocator, if it has one."""
-    allocator: Callable[[int], Any] | None = _gpu().allocator
+    allocator: Callable[[int], Any] | None = _pool().allocator
     return allocator
 
 

@@ -28,8 +28,9 @@ class Stream:
 
     def __init__(self, null: bool = False, non_blocking: bool = False) -> None:
         self._gpu = gpu = require_gpu(backend_for(None), "A stream")
+        self._scheduler = scheduler = gpu.runtime.scheduler
         with LOCK:
-            self._queue = gpu.default_queue if null else gpu.new_queue(non_blocking)
+            self._queue = scheduler.default_queue if null else scheduler.new_queue(non_blocking)
 
     @classmethod
     def from_external(cls, stream: Any) -> "Stream":
@@ -41,8 +42,8 @@ class Stream:
         return wrapped
 
     def __del__(self) -> None:
-        if self._queue is not None and self._queue is not self._gpu.default_queue:
-            self._gpu.idle_queues.append(self._queue)
+        if self._queue is not None and self._queue is not self._scheduler.default_queue:
+            self._scheduler.idle_queues.append(self._queue)
 
     @property
     def device(self) -> Device:
@@ -51,9 +52,9 @@ class Stream:
     @property
     def ptr(self) -> int:
         """The `cudaStream_t`. While this stream is being captured, the one that records."""
-        if self._gpu.capturing and self._queue is self._gpu.thread.queue:
-            return int(self._gpu.capture.handle)
-        return int(self._queue.own_handle) if self._external is None else self._external
+        if self._scheduler.capturing and self._queue is self._scheduler.thread.queue:
+            return int(self._scheduler.capture.lend())
+        return int(self._queue.lend()) if self._external is None else self._external
 
     def __cuda_stream__(self) -> tuple[int, int]:
         return 0, self.ptr
@@ -68,24 +69,24 @@ class Stream:
         return f"<Stream {self.ptr:#x} on {self.device}>"
 
     def _make_current(self) -> None:
-        gpu = self._gpu
+        thread = self._scheduler.thread
         with LOCK:
-            previous = gpu.thread.stream
+            previous = thread.stream
             try:
-                if not gpu.capturing:
+                if not self._scheduler.capturing:
                     materialize_all()  # work runs on the stream that it was written under
             finally:
-                gpu.thread.stream, gpu.thread.queue = self, self._queue
+                thread.stream, thread.queue = self, self._queue
                 for stream, change in ((self, 1), (previous, -1)):
                     if stream is not None and stream._external is not None:
-                        gpu.borrow(stream._queue, stream._external, change)
+                        stream._queue.borrow(stream._external, change)
 
     def use(self) -> Self:
         self._make_current()
         return self
 
     def __enter__(self) -> Self:
-        thread = self._gpu.thread
+        thread = self._scheduler.thread
         thread.outer.append(get_current_stream(self.device))
         try:
             return self.use()
@@ -94,7 +95,7 @@ class Stream:
             raise
 
     def __exit__(self, *exception: object) -> None:
-        outer = self._gpu.thread.outer
+        outer = self._scheduler.thread.outer
         if exception[0] and self._graph is not None and len(outer) <= self._capture_depth:
             # Or the capture would go on for ever, and hold up every other thread.
             graph, self._graph = self._graph, None
@@ -103,22 +104,22 @@ class Stream:
 
     def _launch_pending(self, action: str) -> None:
         with LOCK:
-            self._gpu.refuse_capture(action)
-            if self._queue is self._gpu.thread.queue:
+            self._scheduler.refuse_capture(action)
+            if self._queue is self._scheduler.thread.queue:
                 materialize_all()
 
     @property
     def done(self) -> bool:
         """Whether all of the stream's work has finished."""
         self._launch_pending("Asking whether a stream is done")
-        return bool(self._gpu.is_idle(self.ptr))
+        return bool(self._scheduler.is_idle(self.ptr))
 
     def synchronize(self) -> None:
         """Wait for the stream's work, pending expressions included."""
         self._launch_pending("Synchronizing")
-        self._gpu.synchronize(self.ptr)
+        self._scheduler.synchronize(self.ptr)
         with LOCK:
-            self._gpu.drop_finished()
+            self._gpu.runtime.context.drop_finished()
 
     def record(self, event: "Event | None" = None) -> "Event":
         event = event or Event(device=self.device)
@@ -135,11 +136,11 @@ class Stream:
 
     def begin_capture(self) -> None:
         """Start recording a graph. The stream must be current. See also `capture`."""
-        if self._queue is not self._gpu.thread.queue:
+        if self._queue is not self._scheduler.thread.queue:
             raise CaptureError(
                 "only the current stream can be captured: call this in `with stream:`"
             )
-        self._graph, self._capture_depth = Graph(self._gpu), len(self._gpu.thread.outer)
+        self._graph, self._capture_depth = Graph(self._gpu), len(self._scheduler.thread.outer)
 
     def end_capture(self) -> Graph:
         graph, self._graph = self._graph, None
@@ -164,7 +165,8 @@ class ExternalStream(Stream):
 def get_current_stream(device: int | str | Device | None = None) -> Stream:
     """Return this thread's current stream on a device."""
     with Device(device):
-        stream: Stream | None = require_gpu(backend_for(None), "A stream").thread.stream
+        scheduler = require_gpu(backend_for(None), "A stream").runtime.scheduler
+        stream: Stream | None = scheduler.thread.stream
         return stream or Stream(null=True)
 
 

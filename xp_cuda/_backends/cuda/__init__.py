@@ -1,7 +1,11 @@
 """The `cuda:N` devices."""
 
-from xp_cuda._backends.cuda.backend import CudaBackend as open_device
-from xp_cuda._backends.cuda.driver import device_count
+from xp_cuda._backends.cuda.backend import CudaBackend
+from xp_cuda._backends.cuda.driver import Gpu, device_count
 from xp_cuda._backends.cuda.report import describe
 
 __all__ = ["describe", "device_count", "open_device"]
+
+
+def open_device(ordinal: int) -> CudaBackend:
+    return CudaBackend(Gpu(ordinal))

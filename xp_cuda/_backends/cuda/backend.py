@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from xp_cuda._backends.cuda.driver import Gpu
 from xp_cuda._backends.cuda.elimination import eliminate
 from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.geometry import SMALL
@@ -56,16 +58,43 @@ def _repeat_of(launch: Repeat, expression: Expression, addresses: list[int]) -> 
     return repeat
 
 
-class CudaBackend(Runtime):
-    def __init__(self, ordinal: int) -> None:
-        super().__init__(ordinal)
-        self.name = f"cuda:{ordinal}"
+def _part_of_runtime(path: str) -> Any:
+    """Return a property whose reading runs no Python code: it is quick, and no signal splits it."""
+    owner, _, name = f"runtime.{path}".rpartition(".")
+    return property(
+        attrgetter(f"{owner}.{name}"),
+        lambda self, value: setattr(attrgetter(owner)(self), name, value),
+    )
+
+
+class CudaBackend:
+    bytes_in_use = _part_of_runtime("pool.bytes_in_use")
+    capacity = _part_of_runtime("pool.capacity")
+    capturing = _part_of_runtime("scheduler.capturing")
+    compile_count = _part_of_runtime("kernels.compile_count")
+    exiting = _part_of_runtime("kernels.exiting")
+    kernel_count = _part_of_runtime("kernels.kernel_count")
+    launches = _part_of_runtime("kernels.launches")
+    observer = _part_of_runtime("context.observer")
+    ordering = _part_of_runtime("scheduler.ordering")
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu, self.name = gpu, f"cuda:{gpu.ordinal}"
+        self.runtime = runtime = Runtime(gpu)
+        pool, scheduler, transfers = runtime.pool, runtime.scheduler, runtime.transfers
+        self.activate = runtime.context.activate
+        self.allocate, self.adopt = pool.allocate, pool.adopt
+        self.upload, self.download, self.peek = transfers.upload, transfers.download, transfers.peek
+        self.order, self.synchronize = scheduler.order, scheduler.synchronize
+        self.signal, self.stream_number = scheduler.signal, scheduler.stream_number
+        self.share, self.note_filled = scheduler.share, scheduler.note_filled
+        self.refuse_abandoned = scheduler.refuse_abandoned
         self.sweep_above = 0
         self.guarded = False
         self.repeats: dict[tuple[Any, ...], Any] = {}
         self._plans: dict[tuple[Any, ...], Plan] = {}
-        self.mailbox: Mailbox = PinnedMailbox(self)
-        self._scans = Scans(self, self.mailbox, self._planned)
+        self.mailbox: Mailbox = PinnedMailbox(runtime)
+        self._scans = Scans(runtime, self.mailbox, self._planned)
 
     def _planned(
         self, expression: Expression, planner: Callable[..., Plan], *details: Any
@@ -82,7 +111,7 @@ class CudaBackend(Runtime):
         if plan is None:
             if len(self._plans) >= PLAN_CACHE_SIZE:
                 self._plans.clear()
-            plan = self._plans[key] = planner(Planner(self, expression), *details)
+            plan = self._plans[key] = planner(Planner(self.runtime, expression), *details)
         return plan, addresses
 
     def _ordered_addresses(self, expression: Expression) -> list[int]:
@@ -110,7 +139,7 @@ class CudaBackend(Runtime):
                 addresses.insert(counter, 0)  # positions count from zero
             if splits == 1:
                 return launch([*addresses, 0, 0, divisor], scalars)
-            tickets = self.scratch("reduction", _TICKET_BYTES + _PARTIAL_BYTES)
+            tickets = self.runtime.pool.scratch("reduction", _TICKET_BYTES + _PARTIAL_BYTES)
             if partial_bytes <= _PARTIAL_BYTES:
                 return launch([*addresses, tickets + _TICKET_BYTES, tickets, divisor], scalars)
             partials = self.allocate(partial_bytes)
@@ -129,22 +158,22 @@ class CudaBackend(Runtime):
         return self._scans.compact(expression, dtype, count)
 
     def select(self, rows: Region, ranks: Region, out: Region) -> None:
-        select_in_rows(self, rows, ranks, out)
+        select_in_rows(self.runtime, rows, ranks, out)
 
     def tally(self, indices: Region, counts: Region) -> None:
-        tally_indices(self, indices, counts)
+        tally_indices(self.runtime, indices, counts)
 
     def sort(self, rows: Region, out: Region, *, descending: bool, indices: bool) -> None:
-        Sort(self, rows, out, descending, indices).run()
+        Sort(self.runtime, rows, out, descending, indices).run()
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         if out[2].dtype.kind in "fc":
             self._blas.matmul(a, b, out)
         else:
-            integer_matmul(self, a, b, out)
+            integer_matmul(self.runtime, a, b, out)
 
     def sum_rows(self, bounds: Region, x: Region, out: Region, *entries: Region) -> None:
-        sum_rows(self, bounds, x, out, *entries)
+        sum_rows(self.runtime, bounds, x, out, *entries)
 
     def sparse_by_sparse(self, *regions: Region, **options: Any) -> None:
         self._sparse.multiply(*regions, **options)
@@ -153,27 +182,27 @@ class CudaBackend(Runtime):
         self._transforms.run(source, out, rank, inverse)
 
     def eliminate(self, *regions: Region, name: str) -> None:
-        eliminate(self, self.mailbox, name, regions)
+        eliminate(self.runtime, self.mailbox, name, regions)
 
     def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
-        self.refuse_capture("A factorisation")
+        self.runtime.scheduler.refuse_capture("A factorisation")
         solver = self._solver
-        with self.launching(f"cuSOLVER {name}") as stream:
+        with self.runtime.kernels.launching(f"cuSOLVER {name}") as stream:
             solver.run(name, [*inputs, *outputs], stream)
 
     # What `xp_cuda.cuda` and the raw kernels are built on.
 
     def new_event(self, block: bool, timed: bool) -> Event:
-        return Event(self, block, timed)
+        return Event(self.runtime.context, block, timed)
 
     def new_recording(self) -> Recording:
-        return Recording(self)
+        return Recording(self.runtime)
 
     def pinned_bytes(self, nbytes: int) -> PinnedBytes:
-        return PinnedBytes(self, nbytes)
+        return PinnedBytes(self.runtime.context, nbytes)
 
     def raw_module(self, code: str | bytes, options: Sequence[str], names: Sequence[str]) -> Module:
-        return Module(self, code, options, names)
+        return Module(self.runtime, code, options, names)
 
     # Each library is loaded when it is first needed.
 
@@ -181,22 +210,22 @@ class CudaBackend(Runtime):
     def _blas(self) -> "Blas":
         from xp_cuda._backends.cuda.blas import Blas
 
-        return Blas(self)
+        return Blas(self.runtime)
 
     @cached_property
     def _transforms(self) -> "Transforms":
         from xp_cuda._backends.cuda.fft import Transforms
 
-        return Transforms(self)
+        return Transforms(self.runtime)
 
     @cached_property
     def _solver(self) -> "Solver":
         from xp_cuda._backends.cuda.solver import Solver
 
-        return Solver(self, self._blas)
+        return Solver(self.runtime, self._blas)
 
     @cached_property
     def _sparse(self) -> "SparseProducts":
         from xp_cuda._backends.cuda.sparse import SparseProducts
 
-        return SparseProducts(self)
+        return SparseProducts(self.runtime)

@@ -8,7 +8,8 @@ import numpy as np
 from xp_cuda._backends.cuda.blas import DATA_TYPES
 from xp_cuda._backends.cuda.codegen import arithmetic_on
 from xp_cuda._backends.cuda.compiler import headers
-from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Memory, Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -66,17 +67,18 @@ class Steps:
     def new(self, dtype: Any, *shape: int) -> Batch:
         dtype = np.dtype(dtype)
         step = math.prod(shape[1:]) * dtype.itemsize
-        memory = self.runtime.allocate(shape[0] * step)
+        memory = self.runtime.pool.allocate(shape[0] * step)
         return Batch(memory.ptr, step, shape, dtype, memory)
 
     def statuses(self, a: Batch) -> Batch:
         """Return zeros: some routines leave the status alone when they return early."""
-        memory = self.runtime.uploaded(np.zeros(a.shape[0], np.int32))
+        memory = self.runtime.pool.allocate(4 * a.shape[0])
+        self.runtime.scheduler.lane.clear(memory.ptr, memory.nbytes)
         return Batch(memory.ptr, 4, a.shape[:1], np.dtype(np.int32), memory)
 
     def launch(self, name: str, a: Batch, threads: int, *arguments: int) -> None:
-        function = self.runtime.function(name, _source, a.dtype)
-        self.runtime.launch_with(function, blocks_for(threads), *arguments)
+        function = self.runtime.kernels.function(name, _source, a.dtype)
+        self.runtime.kernels.launch_with(function, blocks_for(threads), *arguments)
 
     def pointers(self, a: Batch) -> Batch:
         count = a.shape[0]

@@ -19,8 +19,8 @@ _WORKSPACE_BYTES = 32 << 20
 class Blas:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._failures = Failures(runtime, "a matrix product")
-        self.handle = set_up(runtime, "cuBLAS", cublas.create)
+        self._failures = Failures(runtime.pool, "a matrix product")
+        self.handle = set_up(runtime.pool, "cuBLAS", cublas.create)
         # TF32 stays off, and float16 products are summed in float32 throughout.
         cublas.set_math_mode(self.handle, cublas.Math.DISALLOW_REDUCED_PRECISION_REDUCTION)
         self._target = (-1, 0)
@@ -29,7 +29,7 @@ class Blas:
 
     def follow(self, stream: int) -> None:
         """Send calls to a stream. Without a workspace for each, results could vary by a bit."""
-        target = stream, self._runtime.scratch("cuBLAS", _WORKSPACE_BYTES)
+        target = stream, self._runtime.pool.scratch("cuBLAS", _WORKSPACE_BYTES)
         if target != self._target:
             cublas.set_stream(self.handle, stream)
             cublas.set_workspace(self.handle, target[1], _WORKSPACE_BYTES)
@@ -37,7 +37,7 @@ class Blas:
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
         first, of_b, of_a, last = self._arguments(a[2], b[2], out[2])
-        with self._runtime.launching("cuBLAS gemm") as stream, self._failures:
+        with self._runtime.kernels.launching("cuBLAS gemm") as stream, self._failures:
             self.follow(stream)
             cublas.gemm_strided_batched_ex_64(
                 *first, address_of(b), *of_b, address_of(a), *of_a, address_of(out), *last

@@ -6,8 +6,9 @@ from numpy.linalg import LinAlgError
 
 from xp_cuda._backends.cuda.codegen import arithmetic_on
 from xp_cuda._backends.cuda.compiler import headers
+from xp_cuda._backends.cuda.launches import blocks_for
 from xp_cuda._backends.cuda.plans import power_of_two_from
-from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Mailbox, Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -31,15 +32,15 @@ def _matrices(region: Region) -> tuple[int, ...]:
 
 
 def eliminate(runtime: Runtime, mailbox: Mailbox, name: str, regions: Sequence[Region]) -> None:
-    runtime.refuse_capture("A factorisation")
+    runtime.scheduler.refuse_capture("A factorisation")
     a = regions[0]
     batch, order, _ = a[2].shape
     group = power_of_two_from(order)
     if name in ("det", "slogdet"):
-        kernel = runtime.function("xp_eliminate", _source, a[2].dtype, order, 0)
+        kernel = runtime.kernels.function("xp_eliminate", _source, a[2].dtype, order, 0)
         outputs = address_of(regions[1]), address_of(regions[2]) if name == "slogdet" else 0
         fields = (*_matrices(a), *_NO_MATRICES, *outputs, 0, batch, 0, 1, 0)
-        runtime.launch_with(kernel, blocks_for(batch * group), *fields)
+        runtime.kernels.launch_with(kernel, blocks_for(batch * group), *fields)
         return
     b, out = _matrices(regions[1]) if name == "solve" else _NO_MATRICES, regions[-1]
     columns = out[2].shape[-1]
@@ -49,9 +50,9 @@ def eliminate(runtime: Runtime, mailbox: Mailbox, name: str, regions: Sequence[R
     room = runtime.gpu.multiprocessors * _FILLING_THREADS // (batch * group)
     turns = blocks_for(pieces, max(room, 1))
     parts = blocks_for(pieces, turns)
-    kernel = runtime.function("xp_eliminate", _source, a[2].dtype, order, at_once)
+    kernel = runtime.kernels.function("xp_eliminate", _source, a[2].dtype, order, at_once)
     singular = mailbox.open()
     fields = (*_matrices(a), *b, address_of(out), 0, singular, batch, columns, parts, turns)
-    runtime.launch_with(kernel, blocks_for(batch * parts * group), *fields)
+    runtime.kernels.launch_with(kernel, blocks_for(batch * parts * group), *fields)
     if mailbox.collect(singular):
         raise LinAlgError("Singular matrix")

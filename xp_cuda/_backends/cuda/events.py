@@ -4,8 +4,8 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
+from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.queues import Scheduler
 
 
 def has_finished(query: tuple[Any, ...]) -> bool:
@@ -19,10 +19,10 @@ def has_finished(query: tuple[Any, ...]) -> bool:
 class Event:
     handle: Any = None
 
-    def __init__(self, scheduler: Scheduler, block: bool = False, timed: bool = True) -> None:
-        self._scheduler = scheduler
+    def __init__(self, context: Context, block: bool = False, timed: bool = True) -> None:
+        self._context = context
         flags = cu.CUevent_flags
-        scheduler.activate()
+        context.activate()
         self.handle = check(
             cu.cuEventCreate(
                 block * flags.CU_EVENT_BLOCKING_SYNC | (not timed) * flags.CU_EVENT_DISABLE_TIMING
@@ -31,15 +31,15 @@ class Event:
 
     def __del__(self) -> None:
         if (handle := self.handle) is not None:
-            destroy = self._scheduler.driver.cuEventDestroy
-            self._scheduler.finalize(lambda: destroy(handle))
+            destroy = self._context.driver.cuEventDestroy
+            self._context.finalize(lambda: destroy(handle))
 
     def record(self, stream: Any) -> None:
-        self._scheduler.activate()
+        self._context.activate()
         check(cu.cuEventRecord(self.handle, stream))
 
     def hold_up(self, stream: Any) -> None:
-        self._scheduler.activate()
+        self._context.activate()
         check(cu.cuStreamWaitEvent(stream, self.handle, 0))
 
     def done(self) -> bool:

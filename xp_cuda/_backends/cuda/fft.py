@@ -31,31 +31,33 @@ class _Plan:
             *(batch, DATA_TYPES[source.upper()]),
         )
         # cuFFT uploads a plan's tables on the null stream, which a non-blocking one overtakes.
-        check(runtime.driver.cuStreamSynchronize(0))
+        check(runtime.context.driver.cuStreamSynchronize(0))
 
     def __del__(self) -> None:
         if self.handle is not None:
             wait, destroy, handle = (
-                self._runtime.driver.cuCtxSynchronize,
+                self._runtime.context.driver.cuCtxSynchronize,
                 self._destroy,
                 self.handle,
             )
-            self._runtime.finalize(lambda: (wait(), destroy(handle)))
+            self._runtime.context.finalize(lambda: (wait(), destroy(handle)))
 
 
 class Transforms:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._failures = Failures(runtime, "a transform")
+        self._failures = Failures(runtime.pool, "a transform")
         self.plan = lru_cache(MAX_PLANS)(self._new_plan)
-        runtime.cache_droppers.append(self.plan.cache_clear)
+        runtime.pool.cache_droppers.append(self.plan.cache_clear)
 
     def _new_plan(self, lengths: Shape, batch: int, source: str, out: str) -> _Plan:
         runtime = self._runtime
         try:
-            return set_up(runtime, "cuFFT", partial(_Plan, runtime, lengths, batch, source, out))
+            return set_up(
+                runtime.pool, "cuFFT", partial(_Plan, runtime, lengths, batch, source, out)
+            )
         except CudaError:  # some lengths, such as large primes, need a wait to be planned
-            runtime.refuse_capture(f"The first transform of lengths {lengths}")
+            runtime.scheduler.refuse_capture(f"The first transform of lengths {lengths}")
             raise
 
     def run(self, source: Region, out: Region, rank: int, inverse: bool) -> None:
@@ -64,10 +66,10 @@ class Transforms:
         lengths = signal.shape[-rank:]
         batch = math.prod(signal.shape[:-rank])
         plan = self.plan(lengths, batch, source[2].dtype.char, out[2].dtype.char)
-        work = runtime.allocate(plan.work_bytes)
-        if runtime.capture is not None:
-            runtime.capture.plans.append(plan)
-        with runtime.launching("cuFFT") as stream, self._failures:
+        work = runtime.pool.allocate(plan.work_bytes)
+        if runtime.scheduler.capture is not None:
+            runtime.scheduler.capture.plans.append(plan)
+        with runtime.kernels.launching("cuFFT") as stream, self._failures:
             if plan.work_bytes:
                 cufft.set_work_area(plan.handle, work.ptr)
             cufft.set_stream(plan.handle, stream)

@@ -5,8 +5,8 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.queues import Capture, unfilled_error
 from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._backends.cuda.scheduler import unfilled_error
 
 
 class Recording:
@@ -16,20 +16,19 @@ class Recording:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._queue = runtime.new_queue(non_blocking=True)
-        self._capture = Capture(self._queue.handle)
-        runtime.activate()
+        self._queue = runtime.scheduler.new_queue(non_blocking=True)
+        runtime.context.activate()
         # Relaxed, because allocations and module loads go on outside the graph meanwhile.
         relaxed = cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
-        check(cu.cuStreamBeginCapture(self._capture.handle, relaxed))
-        runtime.capture = self._capture
+        check(cu.cuStreamBeginCapture(self._queue.lend(), relaxed))
+        self._capture = runtime.scheduler.start_capturing(self._queue)
 
     def finish(self, keep: bool) -> None:
         runtime = self._runtime
-        runtime.activate()
-        ended = cu.cuStreamEndCapture(self._capture.handle)
-        runtime.stop_capturing()
-        runtime.idle_queues.append(self._queue)
+        runtime.context.activate()
+        ended = cu.cuStreamEndCapture(self._capture.lend())
+        runtime.scheduler.stop_capturing()
+        runtime.scheduler.idle_queues.append(self._queue)
         try:
             if keep:
                 self._executable = check(cu.cuGraphInstantiate(check(ended), 0))
@@ -48,8 +47,8 @@ class Recording:
         for memory in capture.needs:
             if memory.unfilled:
                 raise unfilled_error()
-        runtime.order((), capture.memories)
-        with runtime.launching("graph") as stream:
+        runtime.scheduler.order((), capture.memories)
+        with runtime.kernels.launching("graph") as stream:
             check(cu.cuGraphLaunch(self._executable, stream))
         while capture.fills:
             capture.fills.pop().unfilled = False
@@ -58,5 +57,5 @@ class Recording:
 
     def __del__(self) -> None:
         if (executable := self._executable) is not None:
-            destroy = self._runtime.driver.cuGraphExecDestroy
-            self._runtime.finalize(lambda: destroy(executable))
+            destroy = self._runtime.context.driver.cuGraphExecDestroy
+            self._runtime.context.finalize(lambda: destroy(executable))

@@ -39,7 +39,7 @@ class Failures:
 def set_up(pool: Pool, library: str, create: Callable[[], _Result]) -> _Result:
     """Make a handle or a plan. Those allocate outside the pool, which may be hoarding the room."""
     failures = Failures(pool, "setting up")
-    pool.activate()
+    pool.context.activate()
     with loading(library):
         try:
             with failures:

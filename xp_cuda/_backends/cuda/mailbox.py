@@ -22,27 +22,31 @@ class PinnedMailbox:
         self._idle_events: list[Event] = []
 
     def open(self) -> int:
-        if self._runtime.capture:
-            self._runtime.refuse_capture("Checking values on the host")
+        if self._runtime.scheduler.capture:
+            self._runtime.scheduler.refuse_capture("Checking values on the host")
         if not self._free:
-            page = np.asarray(PinnedBytes(self._runtime, _PAGE_BYTES))
+            page = np.asarray(PinnedBytes(self._runtime.context, _PAGE_BYTES))
             page.fill(0)
             self._pages.append(page)
             self._free += range(page.ctypes.data, page.ctypes.data + _PAGE_BYTES, 8)
         return self._free.pop()
 
     def seal(self, address: int) -> None:
-        event = self._idle_events.pop() if self._idle_events else Event(self._runtime, timed=False)
-        event.record(self._runtime.thread.queue.handle)
+        event = (
+            self._idle_events.pop()
+            if self._idle_events
+            else Event(self._runtime.context, timed=False)
+        )
+        event.record(self._runtime.scheduler.thread.queue.lend())
         self._seals[address] = event
 
     def collect(self, address: int) -> int:
         runtime, cell = self._runtime, ctypes.c_int64.from_address(address)
         if seal := self._seals.pop(address, None):
-            runtime.wait_for(seal)
+            runtime.scheduler.wait_for(seal)
             self._idle_events.append(seal)
         if not seal or cell.value:
-            runtime.synchronize(runtime.thread.queue.handle)
+            runtime.scheduler.synchronize(runtime.scheduler.thread.queue.lend())
         value, cell.value = cell.value, 0
         self._free.append(address)
         return value

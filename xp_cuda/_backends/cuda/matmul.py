@@ -2,7 +2,8 @@
 
 from xp_cuda._backends.cuda.codegen import c_type
 from xp_cuda._backends.cuda.compiler import header
-from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -22,5 +23,5 @@ def integer_matmul(runtime: Runtime, a: Region, b: Region, out: Region) -> None:
         for field in (address_of(region), *[s // dtype.itemsize for s in region[2].strides])
     ]
     blocks = batch * blocks_for(m, _TILE) * blocks_for(n, _TILE)
-    function = runtime.function("xp_matmul", matmul_source, dtype)
-    runtime.launch_with(function, blocks, *matrices, address_of(out), m, a[2].shape[2], n)
+    function = runtime.kernels.function("xp_matmul", matmul_source, dtype)
+    runtime.kernels.launch_with(function, blocks, *matrices, address_of(out), m, a[2].shape[2], n)

@@ -6,9 +6,10 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
-from xp_cuda._backends.cuda.driver import Gpu, check
+from xp_cuda._backends.cuda.driver import check
 from xp_cuda._backends.cuda.extents import Extent
-from xp_cuda._backends.cuda.queues import Queue, Scheduler
+from xp_cuda._backends.cuda.queues import Queue
+from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._core.errors import OutOfMemoryError
 from xp_cuda._core.layout import Layout
 
@@ -61,9 +62,10 @@ class DeviceMemory:
             pool.release(self)
 
 
-class Pool(Scheduler):
-    def __init__(self, gpu: Gpu) -> None:
-        super().__init__(gpu)
+class Pool:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler, self.context = scheduler, scheduler.context
+        gpu = self.context.gpu
         self.bytes_in_use = 0
         self.capacity = self._device_bytes = gpu.memory
         self.allocator: Callable[[int], Any] | None = None
@@ -73,7 +75,7 @@ class Pool(Scheduler):
         self.spare_overhead = 4 << 10  # charged to each, which also bounds their number
         self.spare_room = self._spare_budget = min(gpu.memory // 64, 256 << 20)
 
-        self.activate()
+        self.context.activate()
         properties = cu.CUmemPoolProps()
         properties.allocType = cu.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
         properties.location.type = cu.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
@@ -83,7 +85,8 @@ class Pool(Scheduler):
         check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
     def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
-        queue = self.thread.queue if self.ordering else self.default_queue
+        scheduler = self._scheduler
+        queue = scheduler.thread.queue if scheduler.ordering else scheduler.default_queue
         spares, owner = queue.spares.get(nbytes), None
         if spares and self.bytes_in_use + nbytes <= self.capacity and self.allocator is None:
             ptr = spares.pop()
@@ -99,10 +102,10 @@ class Pool(Scheduler):
         memory.writer = queue
         memory.readers = ()
         memory.shared = memory.fixed = memory.unfilled = False
-        if self.capture is not None and nbytes:
+        if (capture := scheduler.capture) is not None and nbytes:
             memory.unfilled = True
-            self.capture.memories[memory] = None
-            self.capture.fills.add(memory)
+            capture.memories[memory] = None
+            capture.fills.add(memory)
         return memory
 
     def _fresh(self, nbytes: int, layout: Layout | None) -> tuple[int, Any]:
@@ -120,15 +123,14 @@ class Pool(Scheduler):
 
     def scratch(self, purpose: str, nbytes: int) -> int:
         """Return the address of the lane's own zeroed block, which lasts and is not counted."""
-        lane = self.lane
+        lane = self._scheduler.lane
         if purpose not in lane.scratch:
-            queue = self.thread.queue
             memory = self.adopt(self._from_driver(nbytes, None), None)
             memory.nbytes = nbytes
-            check(cu.cuMemsetD8Async(memory.ptr, 0, nbytes, queue.handle))
+            self._scheduler.thread.queue.clear(memory.ptr, nbytes)
             lane.scratch[purpose] = memory
-            if self.capture is not None:  # it lasts only as long as the graph, so it is counted
-                self.capture.memories[memory] = None
+            if capture := self._scheduler.capture:  # it lasts only as the graph does, so it counts
+                capture.memories[memory] = None
                 self.bytes_in_use += nbytes
         return int(lane.scratch[purpose].ptr)
 
@@ -138,8 +140,8 @@ class Pool(Scheduler):
         return memory
 
     def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:
-        self.activate()
-        self.drop_finished()
+        self.context.activate()
+        self.context.drop_finished()
         try:
             block = allocator(nbytes)
         except MemoryError:
@@ -154,14 +156,14 @@ class Pool(Scheduler):
         return block
 
     def _from_driver(self, nbytes: int, layout: Layout | None) -> int:
-        self.activate()
-        queue = self.thread.queue
+        self.context.activate()
+        queue = self._scheduler.thread.queue
         if self.spare_room <= 0 or len(queue.spares) * self.spare_overhead > self._spare_budget:
             self._free_spares()  # they are of sizes that the program no longer asks for
-        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.handle)
+        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.lend())
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             self.free_unused()
-            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.handle)
+            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.lend())
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise self._out_of_memory(nbytes, layout)
         return int(check(result))
@@ -182,7 +184,7 @@ class Pool(Scheduler):
 
     def device_memory(self) -> tuple[int, int]:
         """Return the GPU's free and total bytes."""
-        self.activate()
+        self.context.activate()
         free, total = check(cu.cuMemGetInfo())
         return free, total
 
@@ -192,36 +194,36 @@ class Pool(Scheduler):
 
     def _free_spares(self) -> None:
         self.spare_room = self._spare_budget
-        for queue in self.queues:
+        for queue in self._scheduler.queues:
             for nbytes in list(queue.spares):
                 for ptr in queue.spares.pop(nbytes):
-                    check(cu.cuMemFreeAsync(ptr, queue.handle))
+                    check(cu.cuMemFreeAsync(ptr, queue.lend()))
 
     def free_unused(self) -> None:
         """Give garbage, cached plans and cached blocks back to the driver."""
         gc.collect()
-        if self.capture is None:
-            self.activate()
+        if self._scheduler.capture is None:
+            self.context.activate()
             for drop in self.cache_droppers:
                 drop()
             self._free_spares()
             check(cu.cuCtxSynchronize())
-            self.drop_finished()
+            self.context.drop_finished()
             check(cu.cuMemPoolTrimTo(self._handle, 0))
 
     def release(self, memory: DeviceMemory) -> None:
         """Free a block once all the work that uses it has run. Called by its finalizer."""
         ptr, queue, readers = memory.ptr, memory.writer, memory.readers
-        owner, shared = memory.owner, memory.shared
+        owner, shared, context = memory.owner, memory.shared, self.context
 
         def free() -> None:
             if shared:  # we cannot know which stream the other library used
-                self.driver.cuCtxSynchronize()
+                context.driver.cuCtxSynchronize()
             for reader in readers:
-                self.chain(reader.handle, queue.handle)
+                context.chain(reader.lend(), queue.lend())
             if owner is None:
-                self.driver.cuMemFreeAsync(ptr, queue.handle)
+                context.driver.cuMemFreeAsync(ptr, queue.lend())
             elif not shared:
-                self.keep_until_done(queue, owner)
+                context.keep_until_done(queue.lend(), owner)
 
-        self.finalize(free)
+        context.finalize(free)

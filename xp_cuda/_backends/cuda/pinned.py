@@ -2,8 +2,8 @@
 
 from cuda.bindings import driver as cu
 
+from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.queues import Scheduler
 from xp_cuda._core.errors import OutOfMemoryError
 
 
@@ -12,9 +12,9 @@ class PinnedBytes:
 
     _address = 0
 
-    def __init__(self, scheduler: Scheduler, nbytes: int) -> None:
-        self._scheduler = scheduler
-        scheduler.activate()
+    def __init__(self, context: Context, nbytes: int) -> None:
+        self._context = context
+        context.activate()
         result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes of pinned host memory")
@@ -29,5 +29,5 @@ class PinnedBytes:
 
     def __del__(self) -> None:
         if address := self._address:
-            free = self._scheduler.driver.cuMemFreeHost
-            self._scheduler.finalize(lambda: free(address))
+            free = self._context.driver.cuMemFreeHost
+            self._context.finalize(lambda: free(address))

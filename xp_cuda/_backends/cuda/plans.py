@@ -14,7 +14,8 @@ from xp_cuda._backends.cuda.geometry import (
     runs_along,
     slowest_first,
 )
-from xp_cuda._backends.cuda.runtime import BLOCK, Launcher, Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import BLOCK, Launcher, blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.user_code import user_kernel_source
 from xp_cuda._core.backend import Expression, Reduction, Region
 from xp_cuda._core.dtypes import BOOL, INT64, STRUCT_FIELDS, DType
@@ -93,14 +94,14 @@ class Planner:
             tuple(self._steps), stores, self._results, geometry.form, unroll, skeleton, consumer
         )
         if self._user_op is None:
-            kernel = runtime.function(name, kernel_source, form)
+            kernel = runtime.kernels.function(name, kernel_source, form)
         else:
-            kernel = runtime.function(name, user_kernel_source, form)
+            kernel = runtime.kernels.function(name, user_kernel_source, form)
             kernel = kernel._replace(name=self._user_op.name)
         scalars = "".join([STRUCT_FIELDS[scalar.dtype] for scalar in expression.scalars])
         addresses = len(self._inputs) + len(self._outputs)
         fields = f"{addresses}P{'3Pd' if consumer else ''}{scalars}"
-        launch = runtime.launcher(kernel, *grid, fields, constants)
+        launch = runtime.kernels.launcher(kernel, *grid, fields, constants)
         if len(scalars) > len(expression.scalars):
             launch = partial(_launch_with_complex_scalars, launch)
         return Plan(launch, skeleton, totals)

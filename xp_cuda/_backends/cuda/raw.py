@@ -25,7 +25,7 @@ class Module:
         """`code` is source text, or the bytes of a cubin or of PTX."""
         self._runtime = runtime
         self._lowered: dict[str, bytes] = {}
-        self._handle = runtime.load(
+        self._handle = runtime.kernels.load(
             lambda: (
                 self._compile(code, options, names)
                 if isinstance(code, str)
@@ -46,7 +46,7 @@ class Module:
         return cubin, True
 
     def _find(self, lookup: Any, name: str, kind: str) -> Any:
-        self._runtime.activate()
+        self._runtime.context.activate()
         result = lookup(self._handle, self._lowered.get(name, name.encode()))
         if result[0] == cu.CUresult.CUDA_ERROR_NOT_FOUND:
             raise ValueError(
@@ -112,7 +112,7 @@ class Function:
         pointers = (ctypes.c_void_p * len(buffers))(*map(ctypes.addressof, buffers))
         if not all(grid):
             return
-        with self._runtime.launching(self._name) as stream:
+        with self._runtime.kernels.launching(self._name) as stream:
             if shared_bytes and shared_bytes > self.attribute("max_dynamic_shared_size_bytes"):
                 limit = _attribute_named("max_dynamic_shared_size_bytes")
                 cu.cuFuncSetAttribute(

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from cuda.bindings import driver as cu
-
-from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, WARP, Plan, Planner
-from xp_cuda._backends.cuda.runtime import BLOCK, Runtime, blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -41,7 +39,7 @@ class Scans:
         """Return what precedes each segment of some columns, by scan.cuh's first launches."""
         segments, columns = plan.totals
         bands = blocks_for(segments, _BAND)
-        offsets = self._runtime.allocate((segments + bands) * columns * STATE_BYTES)
+        offsets = self._runtime.pool.allocate((segments + bands) * columns * STATE_BYTES)
         for stage in range(2 + (bands > 1)):
             plan.launch([*addresses, 0, offsets.ptr, stage, 1.0], expression.scalars)
         return offsets
@@ -50,23 +48,22 @@ class Scans:
         """Return zeros for tiles to publish their totals in. A graph records the clearing too."""
         runtime, (tiles, rows) = self._runtime, plan.totals
         nbytes = _BOARD_BYTES + rows * (tiles + tiles // 32 + tiles // 1024) * _SLOT_BYTES
-        board = runtime.allocate(nbytes)
-        runtime.activate()
-        check(cu.cuMemsetD8Async(board.ptr, 0, nbytes, runtime.lane.handle))
+        board = runtime.pool.allocate(nbytes)
+        runtime.scheduler.lane.clear(board.ptr, nbytes)
         return board
 
     def compact(
         self, expression: Expression, dtype: DType, count: int | None
     ) -> tuple[Memory, int]:
         runtime = self._runtime
-        runtime.refuse_capture("A result whose size depends on the data")
+        runtime.scheduler.refuse_capture("A result whose size depends on the data")
         plan, addresses = self._planned(expression, Planner.compact, dtype)
-        counts = runtime.scratch("compaction", _COUNTS_BYTES)
+        counts = runtime.pool.scratch("compaction", _COUNTS_BYTES)
         answer = self._mailbox.open() if count is None else 0
         plan.launch([*addresses, 0, counts, answer, 1.0], expression.scalars)
         if count is None:
             count = self._mailbox.collect(answer)
-        memory = runtime.allocate(count * dtype.itemsize)
+        memory = runtime.pool.allocate(count * dtype.itemsize)
         if count:
             plan.launch([*addresses, memory.ptr, counts, 0, 1.0], expression.scalars)
         return memory, count

@@ -4,7 +4,8 @@ import numpy as np
 
 from xp_cuda._backends.cuda.codegen import c_type
 from xp_cuda._backends.cuda.compiler import header, headers
-from xp_cuda._backends.cuda.runtime import BLOCK, Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import BLOCK, blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -48,13 +49,13 @@ def select_in_rows(runtime: Runtime, source: Region, ranks: Region, out: Region)
     searches_per_row = blocks_for(count, _GROUP)
     searches = rows * searches_per_row
     pieces = _pieces(runtime, length, searches)
-    state = runtime.allocate(searches * _SEARCH_BYTES)
+    state = runtime.pool.allocate(searches * _SEARCH_BYTES)
     pointers = (*map(address_of, (source, ranks, out)), state.ptr)
 
     def launch(name: str, blocks: int, high: int) -> None:
-        function = runtime.function(name, select_source, dtype)
+        function = runtime.kernels.function(name, select_source, dtype)
         sizes = (length, count, searches_per_row, pieces, max(high - _DIGIT, 0), high)
-        runtime.launch_with(function, blocks, *pointers, *sizes)
+        runtime.kernels.launch_with(function, blocks, *pointers, *sizes)
 
     launch("xp_select_start", searches, 0)
     for high in range(8 * dtype.itemsize, 0, -_DIGIT):
@@ -64,6 +65,6 @@ def select_in_rows(runtime: Runtime, source: Region, ranks: Region, out: Region)
 def tally_indices(runtime: Runtime, indices: Region, counts: Region) -> None:
     length = indices[2].size
     blocks = _pieces(runtime, length)
-    function = runtime.function("xp_tally", tally_source, indices[2].dtype)
+    function = runtime.kernels.function("xp_tally", tally_source, indices[2].dtype)
     pointers = address_of(indices), address_of(counts)
-    runtime.launch_with(function, blocks, *pointers, length, counts[2].size, blocks)
+    runtime.kernels.launch_with(function, blocks, *pointers, length, counts[2].size, blocks)

@@ -42,21 +42,21 @@ class Solver:
         self._runtime, self._steps = runtime, Steps(runtime)
         self._mailbox = PinnedMailbox(runtime)
         self._blas, self._follow = blas.handle, blas.follow
-        self._handle = set_up(runtime, "cuSOLVER", cusolver.create)
+        self._handle = set_up(runtime.pool, "cuSOLVER", cusolver.create)
         self._params = cusolver.create_params()
         self._svd_options = cusolver.create_gesvdj_info()
         self._eigh_options = cusolver.create_syevj_info()
 
     def run(self, name: str, regions: list[Region], stream: int) -> None:
         batches = list(map(Batch.of, regions))
-        with Failures(self._runtime, f"{name}, for shape {batches[0].shape}"):
+        with Failures(self._runtime.pool, f"{name}, for shape {batches[0].shape}"):
             self._follow(stream)
             cusolver.set_stream(self._handle, stream)
             getattr(self, f"_{name}")(*batches)
 
     def _check(self, statuses: Batch, failure: str) -> None:
         host = np.empty(statuses.shape, statuses.dtype)
-        self._runtime.download(statuses.memory, 0, host)
+        self._runtime.transfers.download(statuses.memory, 0, host)
         if host.any():
             if host.min() < 0:
                 raise CudaError(f"cuSOLVER refused its argument number {-host.min()}")
@@ -76,12 +76,15 @@ class Solver:
         context, last = (self._handle, self._params), extras.get("last", ())
         query = getattr(cusolver, f"{name}_buffer_size")
         device_bytes, host_bytes = query(*context, *extras.get("sizing", arguments), *last)
-        on_device, on_host = self._runtime.allocate(device_bytes), np.empty(host_bytes, np.uint8)
+        on_device, on_host = (
+            self._runtime.pool.allocate(device_bytes),
+            np.empty(host_bytes, np.uint8),
+        )
         workspaces = (on_device.ptr, device_bytes, on_host.ctypes.data, host_bytes)
         getattr(cusolver, name)(*context, *arguments, *workspaces, status, *last)
         if host_bytes:
             # The host workspace must outlive the work.
-            self._runtime.synchronize(self._runtime.lane.handle)
+            self._runtime.scheduler.synchronize(self._runtime.scheduler.lane.lend())
 
     def _lu(self, a: Batch, batched: bool) -> tuple[Batch, Batch]:
         """Return the pivots, which the batched routines take as 32-bit, and the statuses."""

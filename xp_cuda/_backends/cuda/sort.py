@@ -2,7 +2,8 @@
 
 from xp_cuda._backends.cuda.codegen import c_type
 from xp_cuda._backends.cuda.compiler import header, headers
-from xp_cuda._backends.cuda.runtime import BLOCK, Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import BLOCK, blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.select import radix_settings
 from xp_cuda._core.backend import Memory, Region, address_of
 from xp_cuda._core.dtypes import DType
@@ -82,7 +83,7 @@ class Sort:
             self._by_merging()
 
     def _scratch(self, nbytes: int) -> int:
-        self._held.append(self._runtime.allocate(nbytes))
+        self._held.append(self._runtime.pool.allocate(nbytes))
         return self._held[-1].ptr
 
     def _new_set(self, size: int) -> tuple[int, int]:
@@ -100,17 +101,17 @@ class Sort:
     def _by_rank(self) -> None:
         runtime, length, indexed = self._runtime, self._length, self._position_size > 0
         size = self._rows * length
-        kernel = runtime.function("xp_rank_sort", rank_source, self._dtype)
+        kernel = runtime.kernels.function("xp_rank_sort", rank_source, self._dtype)
         blocks = blocks_for(size, _RANKED_PER_BLOCK)
         source, run = (self._source, 0), 1
         if size * length > _MOST_COMPARISONS:
             runs = self._scratch(size * self._dtype.itemsize), self._scratch(8 * size * indexed)
             sizes = (size, length, run, _RANKED_RUN, self._descending)
-            runtime.launch_with(kernel, blocks, *source, *runs, *sizes)
+            runtime.kernels.launch_with(kernel, blocks, *source, *runs, *sizes)
             source, run = runs, _RANKED_RUN
         out = (0, self._result) if indexed else (self._result, 0)
         sizes = (size, length, run, length, self._descending)
-        runtime.launch_with(kernel, blocks, *source, *out, *sizes)
+        runtime.kernels.launch_with(kernel, blocks, *source, *out, *sizes)
 
     def _merge_passes(self, count: int) -> list[tuple[int, ...]]:
         """Return each pass's keys and positions, where it puts each, and its final positions."""
@@ -135,9 +136,11 @@ class Sort:
         cuts = self._scratch(8 * tiles if merges else 0)
 
         def launch(name: str, blocks: int, pointers: tuple[int, ...], run: int) -> None:
-            kernel = runtime.function(name, merge_source, self._dtype, self._position_size, items)
+            kernel = runtime.kernels.function(
+                name, merge_source, self._dtype, self._position_size, items
+            )
             sizes = (rows, length, tiles_per_row, run, self._descending)
-            runtime.launch_with(kernel, blocks, *pointers, cuts, *sizes)
+            runtime.kernels.launch_with(kernel, blocks, *pointers, cuts, *sizes)
 
         threads = min(1 << (blocks_for(length, items) - 1).bit_length(), BLOCK)
         launch("xp_sort_tiles", blocks_for(rows, BLOCK // threads) * tiles_per_row, first, threads)
@@ -151,18 +154,18 @@ class Sort:
         tiles = blocks_for(length, BLOCK * items)
         count_size = 4 if length <= _LONGEST_NARROW_COUNT else 8
         form = (radix_source, self._dtype, self._position_size, items, count_size, self._descending)
-        count = runtime.function("xp_radix_count", *form)
-        move = runtime.function("xp_radix_move", *form)
+        count = runtime.kernels.function("xp_radix_count", *form)
+        move = runtime.kernels.function("xp_radix_move", *form)
         counting = min(tiles, runtime.gpu.multiprocessors * _COUNTING_RESIDENT)
         moving = min(tiles, runtime.gpu.multiprocessors * _MOVING_RESIDENT)
         odd, spare_keys = self._new_set(length if width > 1 else 0), self._spare_keys(length)
         plan = self._scratch(_TABLE_BYTES + tiles * 256 * count_size)
-        tables = runtime.scratch("digit totals", _TABLE_BYTES), plan, plan + _TABLE_BYTES
+        tables = runtime.pool.scratch("digit totals", _TABLE_BYTES), plan, plan + _TABLE_BYTES
         for row in range(self._rows):
             result = self._result + row * length * (8 if self._position_size else width)
             even = self._set_in_output(result, length, spare_keys)
             pointers = (self._source + row * length * width, 0, *even, *odd, result, *tables)
             arguments = (*pointers, length, tiles, counting, 0)
-            runtime.launch_with(count, counting, *arguments, 0)
+            runtime.kernels.launch_with(count, counting, *arguments, 0)
             for byte in range(width):
-                runtime.launch_with(move, moving, *arguments, byte)
+                runtime.kernels.launch_with(move, moving, *arguments, byte)

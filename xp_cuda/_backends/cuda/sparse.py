@@ -25,23 +25,26 @@ _ALIGNMENT = 16
 class SparseProducts:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._handle = set_up(runtime, "cuSPARSE", cusparse.create)
+        self._handle = set_up(runtime.pool, "cuSPARSE", cusparse.create)
 
     def _aligned(self, region: Region, stream: int) -> Region:
         """Return a copy of a slice that starts where cuSPARSE's widest loads cannot."""
         if not address_of(region) % _ALIGNMENT:
             return region
         layout = region[2]
-        memory = self._runtime.allocate(layout.nbytes)
+        memory = self._runtime.pool.allocate(layout.nbytes)
         check(cu.cuMemcpyDtoDAsync(memory.ptr, address_of(region), layout.nbytes, stream))
         return memory, 0, layout
 
     def multiply(
         self, *regions: Region, columns: int, allocate: Callable[[int], list[Region]]
     ) -> None:
-        self._runtime.refuse_capture("A product of two sparse arrays")
-        with self._runtime.launching("cuSPARSE SpGEMM") as stream, contextlib.ExitStack() as stack:
-            stack.enter_context(Failures(self._runtime, "a product of two sparse arrays"))
+        self._runtime.scheduler.refuse_capture("A product of two sparse arrays")
+        with (
+            self._runtime.kernels.launching("cuSPARSE SpGEMM") as stream,
+            contextlib.ExitStack() as stack,
+        ):
+            stack.enter_context(Failures(self._runtime.pool, "a product of two sparse arrays"))
 
             def kept(handle: int, destroy: Any = cusparse.destroy_sp_mat) -> int:
                 stack.callback(destroy, handle)
@@ -70,7 +73,7 @@ class SparseProducts:
         for step in (_estimate_work, cusparse.sp_gemm_compute):
             size = ctypes.c_size_t()
             step(*call, ctypes.addressof(size), 0)
-            buffers.append(self._runtime.allocate(size.value))
+            buffers.append(self._runtime.pool.allocate(size.value))
             step(*call, ctypes.addressof(size), buffers[-1].ptr)
         return buffers
 

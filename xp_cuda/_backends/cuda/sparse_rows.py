@@ -2,7 +2,8 @@
 
 from xp_cuda._backends.cuda.codegen import arithmetic_on, c_type
 from xp_cuda._backends.cuda.compiler import header
-from xp_cuda._backends.cuda.runtime import Runtime, blocks_for
+from xp_cuda._backends.cuda.launches import blocks_for
+from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import DType
 
@@ -27,7 +28,7 @@ def sum_rows(runtime: Runtime, bounds: Region, x: Region, out: Region, *entries:
     lane_bits = min(lane_bits, _WARP_BITS - column_bits)
     threads = (runs * blocks_for(columns, 1 << column_bits)) << (column_bits + lane_bits)
     form = out[2].dtype, bounds[2].dtype, bool(entries), columns == 1
-    function = runtime.function("xp_sparse_rows", rows_source, *form)
+    function = runtime.kernels.function("xp_sparse_rows", rows_source, *form)
     pointers = [*map(address_of, (bounds, x, out, *entries)), 0, 0][:5]
     sizes = runs, columns, column_bits, lane_bits
-    runtime.launch_with(function, blocks_for(threads), *pointers, *sizes)
+    runtime.kernels.launch_with(function, blocks_for(threads), *pointers, *sizes)

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from cuda.bindings import driver as cu
 
+from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
 from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.pinned import PinnedBytes
-from xp_cuda._backends.cuda.queues import Scheduler
 
 _WORKERS = 8
 _CHUNK = 4 << 20
@@ -41,17 +41,17 @@ def _without_collection() -> Iterator[None]:
 
 
 class Staging:
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._in_use = threading.Lock()
-        self._buffers = np.asarray(PinnedBytes(scheduler, _WORKERS * _CHUNK)).reshape(_WORKERS, -1)
+        self._buffers = np.asarray(PinnedBytes(context, _WORKERS * _CHUNK)).reshape(_WORKERS, -1)
 
     def copy(self, host: np.ndarray, address: int, stream: Any, upward: bool) -> None:
         """Copy a C-contiguous array, after the stream's work so far, and wait for the copy."""
         data = host.reshape(-1).view(np.uint8)
 
         def work(worker: int) -> None:
-            copied = Event(self._scheduler, timed=False)
+            copied = Event(self._context, timed=False)
             for start in range(worker * _CHUNK, data.size, _WORKERS * _CHUNK):
                 piece = data[start : start + _CHUNK]
                 staged = self._buffers[worker, : piece.size]

@@ -7,7 +7,7 @@ spread it as LAPACK does.
 import math
 
 from xp_cuda._backends.cuda.batches import Batch, Steps
-from xp_cuda._backends.cuda.runtime import BLOCK
+from xp_cuda._backends.cuda.launches import BLOCK
 from xp_cuda._core.backend import Mailbox
 
 

@@ -1,0 +1,94 @@
+"""Copies between the host and a GPU, on the thread's queue."""
+
+import threading
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from cuda.bindings import driver as cu
+
+from xp_cuda._backends.cuda.driver import check
+from xp_cuda._backends.cuda.pinned import PinnedBytes
+from xp_cuda._backends.cuda.scheduler import Scheduler
+from xp_cuda._backends.cuda.staging import SMALLEST_STAGED, Staging, is_pageable
+from xp_cuda._core.backend import Memory
+
+_LARGEST_QUEUED_UPLOAD = 64 << 10
+_SLOT_BYTES = 4 << 10
+
+
+class Transfers:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler, self._context = scheduler, scheduler.context
+        self._slots: list[tuple[int, memoryview]] = []  # idle pinned memory, for small downloads
+
+    def upload(self, host: np.ndarray, memory: Any, offset: int = 0, wait: bool = True) -> None:
+        if self._scheduler.capture is not None:
+            memory.unfilled = False  # it is new, and the copy is made now
+        self._context.note(transfers=1, transferred_bytes=host.nbytes)
+        self._context.activate()
+        stream = self._scheduler.thread.queue.lend()
+        if wait and host.nbytes <= _LARGEST_QUEUED_UPLOAD:
+            # The driver stages pageable memory before it returns, without waiting for the GPU.
+            # The copy makes sure that it is pageable.
+            check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.tobytes(), host.nbytes, stream))
+            return
+        if self._needs_staging(host):
+            self._staging.copy(host, memory.ptr + offset, stream, upward=True)
+        else:
+            check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.data, host.nbytes, stream))
+        self._end_transfer(host, stream, wait)
+
+    def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
+        if wait and host.nbytes <= _SLOT_BYTES:
+            host[...] = np.ndarray(host.shape, host.dtype, self.peek(memory, offset, host.nbytes))
+            return
+        self._start_download(host.nbytes)
+        self._context.activate()
+        stream = self._scheduler.thread.queue.lend()
+        if self._needs_staging(host):
+            self._staging.copy(host, memory.ptr + offset, stream, upward=False)
+        else:
+            # The binding would take a 0-d array itself for an address.
+            check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
+        self._end_transfer(host, stream, wait)
+
+    def _start_download(self, nbytes: int, **counts: int) -> None:
+        self._scheduler.refuse_capture("Reading a value on the host")
+        self._context.note(transfers=1, transferred_bytes=nbytes, **counts)
+
+    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
+        """Come by way of pinned memory, which is quicker than the driver's own staging."""
+        if self._scheduler.capture or self._context.observer:
+            self._start_download(nbytes, waits=1)
+        try:
+            address, room = slot = self._slots.pop()
+        except IndexError:
+            page = np.asarray(PinnedBytes(self._context, 16 * _SLOT_BYTES)).reshape(16, -1)
+            self._slots += [(row.ctypes.data, row.data) for row in page[1:]]
+            address, room = slot = page.ctypes.data, page[0].data
+        stream = self._scheduler.thread.queue.lend()
+        self._context.activate()
+        result = cu.cuMemcpyDtoHAsync(address, memory.ptr + offset, nbytes, stream)
+        if result[0] or (result := cu.cuStreamSynchronize(stream))[0]:
+            check(result)
+        data = room[:nbytes].tobytes()
+        self._slots.append(slot)
+        return data
+
+    def _needs_staging(self, host: np.ndarray) -> bool:
+        # Python starts no new worker once the main thread has ended.
+        large = host.nbytes >= SMALLEST_STAGED
+        return large and threading.main_thread().is_alive() and is_pageable(host)
+
+    @cached_property
+    def _staging(self) -> Staging:
+        return Staging(self._context)
+
+    def _end_transfer(self, host: np.ndarray, stream: Any, wait: bool) -> None:
+        if wait:
+            self._context.note(waits=1)
+            check(cu.cuStreamSynchronize(stream))
+        else:
+            self._context.drop_finished()
+            self._context.keep_until_done(stream, host)
