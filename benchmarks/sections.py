@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cases
 import graphs
 import libraries
+import loop_cases
 import measuring
 import memory
 import program_cases
@@ -33,6 +34,7 @@ class Rows(NamedTuple):
 
 SECTIONS = {
     "programs": Trials(program_cases.trials, Budget(5, 0.01, 0.3)),
+    "loops": Trials(loop_cases.trials, Budget(5, 0.01, 0.3)),
     "host": Trials(cases.host_costs, Budget(5, 0.01, 0.1)),
     "operations": Trials(cases.operations, Budget(5, 0.02, 0.1)),
     "sweep": Trials(sweep.trials, Budget(3, 0.01, 0.03)),

@@ -10,6 +10,7 @@ OURS = "xp_cuda"
 EAGER = "CuPy", "PyTorch", "JAX"
 COMPILERS = "cupy.fuse", "torch.compile", "jax.jit"
 CLIFF = 1.25
+_DATA = [("data", lambda row: row["data"])]
 REASONS = {
     "AssertionError": "differs",
     "immutable": "no `a[i] = x`",
@@ -72,9 +73,21 @@ def _mean_and_worst(rows):
 
 
 def programs(rows):
-    details = [("data", lambda row: row["data"])]
-    table = _against_cupy(rows, "program", [*EAGER, "NumPy"], 1e3, details)
+    table = _against_cupy(rows, "program", [*EAGER, "NumPy"], 1e3, _DATA)
     return _summarised(_mean_and_worst(rows), table)
+
+
+def loops(rows):
+    table = _against_cupy(rows, "program", ["CuPy", "NumPy"], 1e3, _DATA)
+    ratios = {name: 1 / lead for name, row in rows.items() if (lead := over_ours(row, "NumPy"))}
+    if not ratios:
+        return table
+    mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.get)
+    summary = (
+        f"Over these {len(ratios)}, the geometric mean of our time over NumPy's is "
+        f"**{number(mean)}**. The most is {number(ratios[worst])} ({worst})."
+    )
+    return _summarised(summary, table)
 
 
 def workloads(rows):
@@ -190,7 +203,7 @@ def _setting(results):
 
 def blocks(results):
     """Return the text of each block that the results can fill, by the name in its marker."""
-    makers = programs, workloads, host, memory, operations, sweep, startup, graphs, transfers
+    makers = programs, loops, workloads, host, memory, operations, sweep, startup, graphs, transfers
     texts = {f.__name__: f(results[f.__name__]["rows"]) for f in makers if f.__name__ in results}
     if "operations" in results:
         texts["compilers"] = compilers(results["operations"]["rows"])

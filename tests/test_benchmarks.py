@@ -26,7 +26,7 @@ def report(folder, *new):
 
 def test_every_case_agrees_with_numpy_and_is_reported(tmp_path):
     output = tmp_path / "results.json"
-    sections = "programs", "operations", "sweep", "host"
+    sections = "programs", "loops", "operations", "sweep", "host"
     run(
         BENCHMARKS / "run.py",
         *sections,
