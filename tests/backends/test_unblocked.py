@@ -9,7 +9,7 @@ from tests.oracle import assert_same, sample
 from xp_cuda._backends.cuda.batches import Batch, Steps
 from xp_cuda._backends.cuda.unblocked import factor_by_columns, has_extremes, reflect_by_columns
 from xp_cuda._core.pending import read
-from xp_cuda._core.primitives import backend_of
+from xp_cuda._core.views import backend_of
 
 pytestmark = pytest.mark.kernels
 

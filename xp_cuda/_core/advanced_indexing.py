@@ -28,15 +28,8 @@ from xp_cuda._core.layout import (
     packed_strides,
     result_layout,
 )
-from xp_cuda._core.primitives import (
-    backend_of,
-    copy_where,
-    gather,
-    iota,
-    new_array,
-    restrided,
-    scatter_into,
-)
+from xp_cuda._core.primitives import copy_where, gather, iota, new_array, scatter_into
+from xp_cuda._core.views import backend_of, restrided
 
 _SHORT_INDEX = 256  # up to here, a set of the places costs less than two kernels
 

@@ -103,7 +103,7 @@ class ndarray:
     @property
     def base(self) -> ndarray | None:
         """An array over all of the memory that this one views, or None if it is that array."""
-        return xp._routines.memory.base(self)
+        return xp._core.views.base_of(self)
 
     @property
     def data(self) -> xp._routines.memory.MemoryPointer:

@@ -9,8 +9,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import Layout
 from xp_cuda._core.pending import materialize, members
-from xp_cuda._core.primitives import backend_of, compact, iota
+from xp_cuda._core.primitives import compact, iota
 from xp_cuda._core.storage import LOCK, notes_on
+from xp_cuda._core.views import backend_of
 
 _SHARE_OF_CAPACITY = 256
 

@@ -9,7 +9,7 @@ from xp_cuda._core.backend import copy_op
 from xp_cuda._core.convert import as_array, as_operands, backend_among
 from xp_cuda._core.dtypes import scalar_cast
 from xp_cuda._core.layout import broadcasts_to
-from xp_cuda._core.primitives import apply, backend_of
+from xp_cuda._core.primitives import apply
 from xp_cuda._core.ufunc import (
     as_mask,
     complete,
@@ -19,6 +19,7 @@ from xp_cuda._core.ufunc import (
     single_output,
     ufunc,
 )
+from xp_cuda._core.views import backend_of
 from xp_cuda._core.writing import check_writable
 
 

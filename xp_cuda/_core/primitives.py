@@ -23,12 +23,9 @@ from xp_cuda._core.layout import (
     result_layout,
 )
 from xp_cuda._core.pending import fuse, materialize, mixed_devices, prepare, read
-from xp_cuda._core.storage import LOCK, Argument, Storage, View, allocate, holding, notes_on
+from xp_cuda._core.storage import LOCK, Argument, Storage, allocate, holding, notes_on
+from xp_cuda._core.views import backend_of
 from xp_cuda._core.writing import scatter, store
-
-
-def backend_of(array: ndarray) -> Backend:
-    return array._view[0].backend
 
 
 def version_of(array: ndarray) -> object:
@@ -43,17 +40,6 @@ def new_array(backend: Backend, layout: Layout) -> ndarray:
 
 def constant(backend: Backend, layout: Layout, value: Any) -> ndarray:
     return deferred(backend, copy_op(layout.dtype), [layout.dtype.type(value)], layout)
-
-
-def restrided(array: ndarray, shape: Shape, strides: Shape, shift: int = 0) -> ndarray:
-    """Return another view of an array's memory, starting `shift` bytes further on."""
-    storage, offset, layout = array._view
-    return wrap((storage, offset + shift, layout.viewed(shape, strides)))
-
-
-def with_role(array: ndarray, role: Role) -> ndarray:
-    storage, offset, layout = array._view
-    return wrap((storage, offset, layout.with_role(role)))
 
 
 def iota(backend: Backend, shape: Shape, steps: Shape | None = None, start: int = 0) -> ndarray:
@@ -93,9 +79,9 @@ def apply(name: str, inputs: tuple[DType, ...], output: DType, *operands: Any) -
     return apply_op(op_of(name, inputs, output), operands)
 
 
-def apply_op(op: Op, operands: Sequence[Any]) -> ndarray:
+def apply_op(op: Op, operands: Sequence[Any], layout: Layout | None = None) -> ndarray:
     args = _arguments(operands, op.inputs)
-    layout = broadcast_result(op.output, *[x[2] for x in args if type(x) is tuple])
+    layout = layout or broadcast_result(op.output, *[x[2] for x in args if type(x) is tuple])
     return deferred(backend_among(operands), op, args, layout)
 
 
@@ -124,8 +110,12 @@ def gather(source: ndarray, offsets: ndarray, layout: Layout | None = None) -> n
 def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> None:
     """Run `store` or `store_max` at byte offsets from the first of `table`. Checks no bounds."""
     dtypes = (INT64, table.dtype, BOOL)[: 1 + len(values)]
-    op = op_of(name, (table.dtype, *dtypes), BOOL)
-    scatter(table._view, op, _arguments((offsets, *values), dtypes), offsets._view[2])
+    scatter_op(table, op_of(name, (table.dtype, *dtypes), BOOL), (offsets, *values), offsets)
+
+
+def scatter_op(table: ndarray, op: Op, operands: Sequence[Any], space: ndarray) -> None:
+    """Run `op(table, *operands)` at each point of `space`, for what it writes to the table."""
+    scatter(table._view, op, _arguments(operands, op.inputs[1:]), space._view[2])
 
 
 def reduce(array: ndarray, fold: Fold, divisor: float = 1.0) -> ndarray:
@@ -138,9 +128,9 @@ def reduce(array: ndarray, fold: Fold, divisor: float = 1.0) -> ndarray:
     return wrap((result, 0, fold.returned))
 
 
-def reduce_op(op: Op, args: list[Argument], terms: Layout, fold: Fold) -> ndarray:
-    """Reduce the `terms` that `op(*args)` would be, without making an array of them."""
-    backend = args[0][0].backend
+def reduce_op(op: Op, a: ndarray, b: ndarray, terms: Layout, fold: Fold) -> ndarray:
+    """Reduce the `terms` that `op(a, b)` would be, without making an array of them."""
+    backend, args = a._view[0].backend, [a._view, b._view]
     with LOCK:
         prepare(backend, args, terms)
         result = launch_reduction(backend, op, args, fold, 1.0)
@@ -175,15 +165,12 @@ def run(primitive: str, *arrays: ndarray, **options: Any) -> None:
         getattr(backend, primitive)(*_ordered(backend, arrays), **options)
 
 
-def multiply_matrices(a: View, b: View, out: Layout, result: Layout) -> ndarray:
+def multiply_matrices(a: ndarray, b: ndarray, out: Layout, result: Layout) -> ndarray:
     """Return `Backend.matmul` into `out`, viewed as `result`."""
-    backend = a[0].backend
-    if b[0].backend is not backend:
-        raise mixed_devices(backend, b[0].backend)
+    backend = same_backend((a, b))
     with LOCK:
-        left, right = read(a), read(b)
+        left, right = _ordered(backend, (a, b))
         memory = backend.allocate(result.nbytes, result)
-        backend.order((left[0], right[0]), ())
         backend.matmul(left, right, (memory, 0, out))
     return wrap((holding(backend, result, memory), 0, result))
 

@@ -18,10 +18,11 @@ from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.layout import Role, Shape, broadcast_shapes, packed
 from xp_cuda._core.pending import prepare, read
 from xp_cuda._core.pickling import PublicState
-from xp_cuda._core.primitives import copy_into, iota, new_array, with_role
+from xp_cuda._core.primitives import copy_into, iota, new_array
 from xp_cuda._core.storage import LOCK, Argument
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._core.user_op import USER_OUTPUT, Parameter, UserOp
+from xp_cuda._core.views import array_layout, view_of, with_role
 from xp_cuda._core.writing import check_writable, clear_of, write
 from xp_cuda._custom.signature import Declared, parse, require_code, resolve
 from xp_cuda._routines import reducing
@@ -98,8 +99,8 @@ class _ArrayKernel(PublicState):
 
 def _arguments(parameter: Parameter, value: Any) -> list[Argument]:
     if parameter.raw_rank is not None:
-        return [with_role(value, Role.TABLE)._view, *map(np.int64, (value.size, *value.shape))]
-    return [value._view if isinstance(value, ndarray) else parameter.dtype.type(value)]
+        return [view_of(with_role(value, Role.TABLE)), *map(np.int64, (value.size, *value.shape))]
+    return [view_of(value) if isinstance(value, ndarray) else parameter.dtype.type(value)]
 
 
 class ElementwiseKernel(_ArrayKernel):
@@ -144,7 +145,7 @@ class ElementwiseKernel(_ArrayKernel):
         ]
         parameters = self._parameters(operands, types)
         for parameter, output in zip(parameters[self.nin :], outputs, strict=True):
-            check_writable(output._view[2])
+            check_writable(array_layout(output))
             if parameter.raw_rank is None and output.shape != shape:
                 raise ValueError(f"output {parameter.name!r} has shape {output.shape}, not {shape}")
         if not math.prod(shape):
@@ -171,12 +172,12 @@ class ElementwiseKernel(_ArrayKernel):
         inputs = [arg for group in groups[: self.nin] for arg in group]
         outputs = [arg for group in groups[self.nin :] for arg in group]
         prepare(backend, [*inputs, *outputs], packed(shape, BOOL))
-        regions = [write(array._view) for array in written]
+        regions = [write(view_of(array)) for array in written]
         for array, parameter in zip(written, op.parameters[self.nin :], strict=True):
-            inputs = clear_of(array._view, inputs, anywhere=parameter.raw_rank is not None)
+            inputs = clear_of(view_of(array), inputs, anywhere=parameter.raw_rank is not None)
         backend.order((), [region[0] for region in regions])
         fusion = Fusion(shape, Fusion.NEVER)
-        extras = [iota(backend, shape)._view, np.int64(math.prod(shape))]
+        extras = [view_of(iota(backend, shape)), np.int64(math.prod(shape))]
         position = fusion.add_op(op, [*inputs, *outputs, *extras])
         for region, parameter in zip(regions, op.parameters[self.nin :], strict=True):
             if parameter.raw_rank is None:
@@ -255,6 +256,6 @@ class ReductionKernel(_ArrayKernel):
                     sizes = [np.int64(in_size), np.int64(fold.computed.size)]
                     op = self._op(types, ins, (outs, chosen))
                     fusion.results = (fusion.add_op(op, [*arguments, *sizes]),)
-                    memory = read(results[-1]._view)[0]
+                    memory = read(view_of(results[-1]))[0]
                     backend.reduce(fusion, fold.reduction, (memory, 0, fold.computed), 1.0)
         return list(map(deliver, results, targets))

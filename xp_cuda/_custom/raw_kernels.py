@@ -18,6 +18,7 @@ from xp_cuda._core.layout import as_shape
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.storage import LOCK
+from xp_cuda._core.views import view_of
 from xp_cuda._core.writing import write
 from xp_cuda.cuda._streams import Stream
 
@@ -134,7 +135,7 @@ class RawKernel(PublicState):
             arrays = [x for x in values if isinstance(x, ndarray)]
             backend: Any = same_backend(arrays) if arrays else backend_for(None)
             function = self._on(backend)
-            regions = [write(x._view) for x in arrays]
+            regions = [write(view_of(x)) for x in arrays]
             backend.order((), [region[0] for region in regions])
             addresses = (np.uint64(address_of(region)) for region in regions)
             values = [next(addresses) if isinstance(x, ndarray) else x for x in values]

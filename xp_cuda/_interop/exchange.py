@@ -17,8 +17,8 @@ from xp_cuda._core.foreign import (
     view_of_host,
 )
 from xp_cuda._core.layout import NOMINAL_ADDRESS, Role
-from xp_cuda._core.primitives import backend_of
 from xp_cuda._core.storage import LOCK
+from xp_cuda._core.views import array_layout, backend_of, view_of
 from xp_cuda._core.writing import expose
 from xp_cuda._interop.capsules import capsule_of
 from xp_cuda._routines.creation import asarray
@@ -33,8 +33,8 @@ def dlpack_device(array: ndarray) -> tuple[int, int]:
 
 def _interface(array: ndarray) -> dict[str, Any]:
     """Return the entries that NumPy's array interface and CUDA's have in common."""
-    layout = array._view[2]
-    address = expose(array._view)
+    layout = array_layout(array)
+    address = expose(view_of(array))
     steps = [s if n > 1 else abs(s) for s, n in zip(layout.strides, layout.shape, strict=True)]
     return {
         "version": 3,
@@ -49,7 +49,7 @@ def cuda_array_interface(array: ndarray) -> dict[str, Any]:
     if array.device == "cpu":
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     interface = _interface(array)
-    if array._view[2].low < 0 and "torch" in sys.modules:
+    if array_layout(array).low < 0 and "torch" in sys.modules:
         # PyTorch would abort the process on the negative stride, but raises on read-only memory.
         interface["data"] = interface["data"][0], True
     return {
@@ -80,7 +80,7 @@ def to_dlpack(
     if not exported.size:
         interface["data"] = NOMINAL_ADDRESS, interface["data"][1]
     # A view of its own, because `resize` gives an array other memory.
-    owner = exported._view
+    owner = view_of(exported)
     return capsule_of(owner, interface, dlpack_device(exported), versioned, exported is not array)
 
 
@@ -96,7 +96,7 @@ def _exportable(
         if copy is False:
             raise BufferError(f"exporting an array on {array.device} to {target} needs a copy")
         return array.to_device(target)
-    layout = array._view[2]
+    layout = array_layout(array)
     unmarked = layout.role is Role.READONLY and not versioned
     if copy is None:
         # A scalar must not change, and on a negative stride PyTorch aborts the process.

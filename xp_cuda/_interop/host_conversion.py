@@ -13,6 +13,7 @@ from xp_cuda._core.convert import NestedDeviceArrayError, reading_sequence
 from xp_cuda._core.layout import Role
 from xp_cuda._core.lending import lend
 from xp_cuda._core.transfer import note_implicit_download
+from xp_cuda._core.views import array_layout, base_layout, view_of
 
 _CONVERTERS = ("array", "asanyarray", "asarray", "ascontiguousarray", "asfortranarray")
 _NDIMAGE_OUTPUTS = ("output", "distances", "indices")
@@ -23,19 +24,19 @@ def to_host(array: ndarray, dtype: Any, copy: bool | None, caller: FrameType | N
         raise NestedDeviceArrayError
     if copy is False:
         raise ValueError("Unable to avoid copy while converting an xp_cuda array to a NumPy array")
-    storage, _, layout = view = array._view
+    layout = array_layout(array)
     if layout.role is Role.SCALAR:
         return np.asarray(array.get(), dtype)
     # `as_strided` is given a view to start from, and may read anywhere in the array behind that.
     with_base = caller is not None and caller.f_code.co_name == "as_strided"
     if layout.shape or dtype is None:  # NumPy's scalar types pass theirs: they are like `float(x)`
-        nbytes = storage.layout.nbytes if with_base else layout.nbytes
+        nbytes = base_layout(array).nbytes if with_base else layout.nbytes
         note_implicit_download(nbytes, "Converting an xp_cuda array to NumPy")
     _warn_of_ignored_outputs(caller)
     is_cast = dtype is not None and dtype != layout.dtype
     if copy or is_cast or not layout.size or _takes_it_for_a_copy(caller, dtype):
         return np.asarray(array.get(), dtype)
-    return lend(view, with_base)
+    return lend(view_of(array), with_base)
 
 
 def _module_of(frame: FrameType) -> str:

@@ -12,7 +12,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import WEAK_TYPES, as_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, check_cast
 from xp_cuda._core.layout import Shape
-from xp_cuda._core.primitives import backend_of, copy_into, copy_where, restrided
+from xp_cuda._core.primitives import copy_into, copy_where
+from xp_cuda._core.views import array_layout, backend_of, restrided
 from xp_cuda._core.writing import check_writable
 from xp_cuda._routines.coordinates import check_hypercube, open_indices, unravel_index
 from xp_cuda._routines.creation import arange
@@ -41,7 +42,7 @@ def _writes_first_argument(function: Callable[_P, None]) -> Callable[_P, None]:
     def checked(*args: _P.args, **kwargs: _P.kwargs) -> None:
         target = args[0] if args else kwargs.get(name)
         if isinstance(target, ndarray):
-            check_writable(target._view[2])
+            check_writable(array_layout(target))
             function(*args, **kwargs)
         elif isinstance(target, np.ndarray):
             keywords = {key: on_host(value) for key, value in kwargs.items()}

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
 from xp_cuda._core.dtypes import FLOAT64, as_dtype
-from xp_cuda._core.primitives import backend_of
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import array, full_like
 from xp_cuda._routines.elementwise import clip, maximum, multiply, rint, sqrt, subtract
 from xp_cuda._routines.manipulation import broadcast_to, concatenate, moveaxis, squeeze

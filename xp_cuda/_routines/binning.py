@@ -7,7 +7,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import FLOAT64, INT64, UINT64, DType
 from xp_cuda._core.layout import Role, packed
-from xp_cuda._core.primitives import apply, backend_of, constant, iota, run, with_role
+from xp_cuda._core.primitives import apply, constant, iota, run
+from xp_cuda._core.views import backend_of, with_role
 from xp_cuda._routines.elementwise import maximum, minimum
 from xp_cuda._routines.indexing import take
 from xp_cuda._routines.manipulation import reshape

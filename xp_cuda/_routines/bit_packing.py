@@ -8,7 +8,8 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.dtypes import BOOL
-from xp_cuda._core.primitives import apply, backend_of, iota
+from xp_cuda._core.primitives import apply, iota
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.manipulation import along, axis_or_flat, fortran_if, reshape, with_ndim
 from xp_cuda._routines.padding import pad
 

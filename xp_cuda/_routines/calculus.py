@@ -9,7 +9,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import COMPLEX128, FLOAT64
-from xp_cuda._core.primitives import backend_of, gather
+from xp_cuda._core.primitives import gather
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import empty_like
 from xp_cuda._routines.elementwise import clip, isnan
 from xp_cuda._routines.indexing import take

@@ -8,8 +8,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, as_operands, backend_among, common_dtype
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import broadcast_shapes, broadcast_strides
-from xp_cuda._core.primitives import apply, backend_of, gather, iota
+from xp_cuda._core.primitives import apply, gather, iota
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.coordinates import bounded
 from xp_cuda._routines.indexing import integer_index, take
 from xp_cuda._routines.manipulation import axis_or_flat, reshape, with_ndim
@@ -77,5 +78,7 @@ def choose(a: Any, choices: Any, out: ndarray | None = None, mode: str = "raise"
 
 def _chosen_rows(index: ndarray, table: ndarray) -> ndarray:
     shape = broadcast_shapes(index.shape, table.shape[1:])
-    within_row = iota(backend_of(table), shape, broadcast_strides(table[0, ...]._view[2], shape))
+    within_row = iota(
+        backend_of(table), shape, broadcast_strides(array_layout(table[0, ...]), shape)
+    )
     return gather(table, index * table.strides[0] + within_row)

@@ -11,7 +11,8 @@ from xp_cuda._core.convert import as_array, as_arrays, backend_among, copied
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import BOOL, INT64, UINT64, as_dtype
 from xp_cuda._core.layout import Shape, as_shape, axis_order, order_letter, packed, packed_strides
-from xp_cuda._core.primitives import apply, backend_of, copy_into, iota, new_array
+from xp_cuda._core.primitives import apply, copy_into, iota, new_array
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import arange, device_like, ones, tri
 from xp_cuda._routines.indexing import check_mode, positions_in
 from xp_cuda._routines.manipulation import plain_number, reshape

@@ -10,9 +10,10 @@ from xp_cuda._core.convert import contiguous
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import order_letter, packed
 from xp_cuda._core.pending import read
-from xp_cuda._core.primitives import backend_of, copy_into, new_array
+from xp_cuda._core.primitives import copy_into, new_array
 from xp_cuda._core.storage import LOCK
 from xp_cuda._core.unfilled import prepare_store
+from xp_cuda._core.views import array_layout, backend_of, view_of
 from xp_cuda._core.writing import check_writable, write
 from xp_cuda._routines.creation import asarray
 
@@ -46,7 +47,7 @@ def get_into(
             return np.asarray(out)
         backend = backend_of(array)
         with LOCK:
-            memory, offset, _ = read(contiguous(source)._view)
+            memory, offset, _ = read(view_of(contiguous(source)))
             backend.order([memory], ())
             if not (blocking or blocking is None):
                 backend.download(memory, offset, host, wait=False)
@@ -57,7 +58,7 @@ def get_into(
 
 def set_from(array: ndarray, host: Any, stream: Any) -> None:
     _check_match(array, host, "the source")
-    check_writable(array._view[2])
+    check_writable(array_layout(array))
     if not host.size:
         return
     backend = backend_of(array)
@@ -68,9 +69,9 @@ def set_from(array: ndarray, host: Any, stream: Any) -> None:
             raise CaptureError("ndarray.set cannot be captured in a graph: call it before a launch")
         direct = array.flags.c_contiguous
         if direct:
-            prepare_store(array._view, [])
+            prepare_store(view_of(array), [])
         landing = array if direct else new_array(backend, packed(array.shape, array.dtype))
-        memory, offset, _ = write(landing._view)
+        memory, offset, _ = write(view_of(landing))
         backend.order((), [memory])
         backend.upload(np.asarray(host, order="C"), memory, offset, wait=stream is None)
         if not direct:

@@ -32,8 +32,9 @@ from xp_cuda._core.layout import (
     order_letter,
     packed,
 )
-from xp_cuda._core.primitives import apply, backend_of, constant, iota, new_array
+from xp_cuda._core.primitives import apply, constant, iota, new_array
 from xp_cuda._core.subclasses import as_plain, stripped
+from xp_cuda._core.views import array_layout, backend_of, is_scalar, view_of
 from xp_cuda._routines.elementwise import floor
 from xp_cuda._routines.manipulation import (
     broadcast_arrays,
@@ -75,7 +76,7 @@ def asarray(
     if copy is not None and type(copy) is not bool:
         copy = _copy_mode(copy)
     if type(a) is ndarray and dtype is order is device is like is None and not copy:
-        return a if a._view[2].role is not _SCALAR else _converted(a, None, "K", copy)
+        return a if not is_scalar(a) else _converted(a, None, "K", copy)
     wanted = None if dtype is None else as_dtype(dtype)
     order = order_letter(order, "K")
     if wanted is not None and not asked_dtype(dtype).isnative:
@@ -108,9 +109,9 @@ def _copy_mode(copy: Any) -> bool | None:
 
 
 def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | None) -> ndarray:
-    layout = source._view[2]
+    layout = array_layout(source)
     fits, result = _conversion(layout, dtype, order)
-    if dtype is not None and swapping_of(source._view):
+    if dtype is not None and swapping_of(view_of(source)):
         fits = False  # the native order is asked for
     if fits and not copy:
         return source if layout.role is not _SCALAR or copy is False else source[...]
@@ -119,13 +120,13 @@ def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | No
     warn_if_imaginary_part_is_lost(layout.dtype, result.dtype)
     converted = copied(source, result)
     if dtype is not None:
-        note_swapping(converted._view, None)
+        note_swapping(view_of(converted), None)
     return converted
 
 
 def _in_byte_order(new: ndarray, dtype: Any) -> ndarray:
     if dtype is not None:
-        note_byte_order(new._view, dtype)
+        note_byte_order(view_of(new), dtype)
     return new
 
 
@@ -200,7 +201,7 @@ def _layout_like(
 ) -> tuple[Backend, Layout]:
     refuse_subclass(prototype, subok)
     source = as_array(prototype if subok else stripped(prototype))
-    like = source._view[2]
+    like = array_layout(source)
     shape = like.shape if shape is None else as_shape(shape)
     dtype = like.dtype if dtype is None else as_dtype(dtype)
     backend = backend_of(source) if device is None else backend_for(device)
@@ -214,7 +215,7 @@ def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
         return constant(backend, layout, np.full((), value, layout.dtype)[()])
     values = asarray(value, layout.dtype, device=backend.name)
     filled = copied(broadcast_to(values, layout.shape), layout)
-    note_swapping(filled._view, None)
+    note_swapping(view_of(filled), None)
     return filled
 
 

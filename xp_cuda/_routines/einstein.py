@@ -13,8 +13,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, as_dtype
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, order_letter
-from xp_cuda._core.primitives import restrided
 from xp_cuda._core.ufunc import deliver, single_output
+from xp_cuda._core.views import restrided
 from xp_cuda._routines.manipulation import reshape
 from xp_cuda._routines.utility import shape
 

@@ -13,8 +13,9 @@ from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
 from xp_cuda._core.layout import Role, axis_order, layout_of, packed
 from xp_cuda._core.paired_ufunc import PairedUfunc
-from xp_cuda._core.primitives import backend_of, broadcast_result, constant, with_role
+from xp_cuda._core.primitives import broadcast_result, constant
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
+from xp_cuda._core.views import array_layout, backend_of, is_scalar, relaid, with_role
 
 _REPEATABLE = (list, tuple, str, bytes, bytearray)
 
@@ -59,7 +60,11 @@ class _Power(ufunc):
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         """As in NumPy, `** 2` is `square`, which also compiles faster."""
-        if type(right) is int and right == 2 and (left._view[2].shape or left.dtype.kind != "b"):
+        if (
+            type(right) is int
+            and right == 2
+            and (array_layout(left).shape or left.dtype.kind != "b")
+        ):
             return square(left, out=out)
         return super()._operate(left, right, out)
 
@@ -91,7 +96,7 @@ def _is_matrix_product(one: Any, other: Any) -> bool:
 
 
 def _is_count(value: ndarray) -> bool:
-    return value._view[2].role is Role.SCALAR and value.dtype.kind in "iu"
+    return is_scalar(value) and value.dtype.kind in "iu"
 
 
 absolute = ufunc(np.absolute)
@@ -193,10 +198,10 @@ true_divide = divide
 
 
 def _part(z: ndarray, index: int) -> ndarray:
-    storage, offset, layout = z._view
+    layout = array_layout(z)
     dtype: DType = real_dtype(layout.dtype)
     part = layout_of(layout.shape, layout.strides, dtype, layout.role)
-    return wrap((storage, offset + index * dtype.itemsize, part))
+    return relaid(z, part, index * dtype.itemsize)
 
 
 def real(val: Any) -> ndarray:
@@ -210,13 +215,13 @@ def imag(val: Any) -> ndarray:
     z = as_array(val)
     if z.dtype.kind == "c":
         return _part(z, 1)
-    order = axis_order("A", z.ndim, z._view[2])
+    order = axis_order("A", z.ndim, array_layout(z))
     zeros = constant(backend_of(z), packed(z.shape, z.dtype, order), 0)
-    return with_role(zeros, Role.SCALAR if z._view[2].role is Role.SCALAR else Role.READONLY)
+    return with_role(zeros, Role.SCALAR if is_scalar(z) else Role.READONLY)
 
 
 def _copy(x: ndarray, dtype: DType) -> ndarray:
-    return copied(x, broadcast_result(dtype, x._view[2]))
+    return copied(x, broadcast_result(dtype, array_layout(x)))
 
 
 def clip(

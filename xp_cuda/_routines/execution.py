@@ -11,8 +11,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.device import Device, backend_for, open_backends
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.pending import materialize, materialize_all, materialize_together
+from xp_cuda._core.pending import materialize_all
 from xp_cuda._core.storage import LOCK
+from xp_cuda._core.views import launch, launch_all
 
 
 def asnumpy(
@@ -47,10 +48,9 @@ def evaluate(*arrays: Any) -> None:
     Anything that is not one of our arrays is already evaluated, and is passed over.
     """
     if len(arrays) != 1 or type(arrays[0]) is not ndarray:
-        materialize_together([x._view[0] for value in arrays for x in _arrays_in(value)])
-    elif (storage := arrays[0]._view[0]).op is not None:
-        with LOCK:
-            materialize(storage)
+        launch_all(x for value in arrays for x in _arrays_in(value))
+    else:
+        launch(arrays[0])
 
 
 def synchronize() -> None:

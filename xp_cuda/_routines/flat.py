@@ -10,7 +10,8 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.layout import Shape, packed_strides, reshaped
-from xp_cuda._core.primitives import backend_of, gather, iota, scatter_into
+from xp_cuda._core.primitives import gather, iota, scatter_into
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._core.writing import check_writable
 from xp_cuda._routines.creation import arange
 
@@ -60,7 +61,7 @@ class flatiter:
         return self.copy().__array__(dtype, copy)
 
     def _is_evenly_spaced(self) -> bool:
-        return reshaped(self.base._view[2], (len(self),)) is not None
+        return reshaped(array_layout(self.base), (len(self),)) is not None
 
     def _offsets(self, key: Any) -> ndarray:
         """Return the byte offsets of the elements that a key selects."""
@@ -87,7 +88,7 @@ class flatiter:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         base, key = self.base, _single(key)
-        check_writable(base._view[2])
+        check_writable(array_layout(base))
         values = as_array(value, backend_of(base), base.dtype)
         line = base.reshape(-1) if self._is_evenly_spaced() else None
         if line is not None and values.size == 1:

@@ -12,8 +12,9 @@ from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.device import Device
 from xp_cuda._core.dtypes import FLOAT64, DType, as_dtype, complex_dtype, real_dtype
 from xp_cuda._core.layout import Shape, axis_order, packed
-from xp_cuda._core.primitives import backend_of, constant, new_array, run
+from xp_cuda._core.primitives import constant, new_array, run
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import array_layout, backend_of, have_one_base, is_exposed, offset_in_base
 from xp_cuda._routines.creation import arange
 from xp_cuda._routines.manipulation import moveaxis, ordered_like, roll
 from xp_cuda._routines.searching import where
@@ -57,7 +58,7 @@ class _Request:
         elif (self._norm == "backward") == inverse:
             result = result * (1 / size)
         if out is None:
-            return ordered_like(result, self.x._view[2])
+            return ordered_like(result, array_layout(self.x))
         return deliver(result, out, "same_kind")
 
 
@@ -81,11 +82,10 @@ def _run(
 ) -> ndarray:
     """Transform some distinct axes in one call. `last` is the result's length along the last."""
     every_axis = range(x.ndim)
-    order = [*(k for k in axis_order("K", x.ndim, x._view[2]) if k not in axes), *axes]
+    order = [*(k for k in axis_order("K", x.ndim, array_layout(x)) if k not in axes), *axes]
     in_place = order == list(every_axis)
     source = contiguous(x if in_place else moveaxis(x, order, every_axis), read_as)
-    storage, offset, _ = source._view
-    if read_as.kind == "f" and (offset % dtype.itemsize or storage.exposed):
+    if read_as.kind == "f" and (offset_in_base(source) % dtype.itemsize or is_exposed(source)):
         source = source.copy()  # cuFFT wants real input aligned like complex
     shape: Shape = (*source.shape[:-1], last)
     result = new_array(backend_of(x), packed(shape, dtype))
@@ -112,7 +112,7 @@ def _complex(
 
 def _complex_transform(request: _Request, inverse: bool, out: _Out) -> ndarray:
     result = _complex(request.x, request.axes, request.lengths, request.dtype, inverse)
-    if result._view[0] is request.x._view[0] or result.dtype != request.dtype:
+    if have_one_base(result, request.x) or result.dtype != request.dtype:
         result = result.astype(request.dtype)
     return request.finish(result, inverse, out)
 

@@ -10,8 +10,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, backend_among
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import as_integers
-from xp_cuda._core.primitives import backend_of
 from xp_cuda._core.transfer import note_implicit_download
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import asarray, empty, zeros_like
 from xp_cuda._routines.host_calls import downloaded
 from xp_cuda._routines.manipulation import concatenate, expand_dims, moveaxis

@@ -11,7 +11,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
 from xp_cuda._core.dtypes import BOOL, FLOAT64, INT64
-from xp_cuda._core.primitives import backend_of
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.averages import ptp
 from xp_cuda._routines.binning import totals_by_bin
 from xp_cuda._routines.creation import array

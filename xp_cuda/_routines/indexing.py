@@ -11,8 +11,9 @@ from xp_cuda._core.bounds import Axes, checked_positions, take_checked, take_unc
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.layout import Role, Shape, broadcast_shapes, result_layout
-from xp_cuda._core.primitives import backend_of, iota, new_array, restrided, with_role
+from xp_cuda._core.primitives import iota, new_array
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import backend_of, restrided, with_role
 from xp_cuda._routines.elementwise import clip
 from xp_cuda._routines.manipulation import axis_or_flat, reshape
 

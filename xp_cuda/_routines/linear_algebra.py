@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import op_of
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
@@ -33,7 +33,6 @@ from xp_cuda._core.primitives import (
     reduce_op,
     same_backend,
 )
-from xp_cuda._core.storage import View
 from xp_cuda._core.ufunc import (
     deliver,
     is_operand,
@@ -42,6 +41,7 @@ from xp_cuda._core.ufunc import (
     single_output,
     ufunc,
 )
+from xp_cuda._core.views import array_layout, relaid
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
@@ -96,18 +96,17 @@ def _batch_layout(x: Layout, batch: Shape, dtype: DType) -> Layout | None:
     return reshaped(spread, (math.prod(batch), *shape[-2:]))
 
 
-def _as_batch(view: View, matrices: Layout, batch: Shape, dtype: DType) -> View:
-    storage, offset, _ = view
+def _as_batch(x: ndarray, matrices: Layout, batch: Shape, dtype: DType) -> ndarray:
     if (layout := _batch_layout(matrices, batch, dtype)) is not None:
-        return storage, offset, layout
-    x = wrap((storage, offset, matrices))
+        return relaid(x, layout)
+    x = relaid(x, matrices)
     if x.dtype != dtype or not _suits_blas(matrices):
         x = contiguous(x, dtype)
-    return reshape(broadcast_to(x, (*batch, *x.shape[-2:])), (-1, *x.shape[-2:]))._view
+    return reshape(broadcast_to(x, (*batch, *x.shape[-2:])), (-1, *x.shape[-2:]))
 
 
 def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
-    return _plan_product(a._view[2], b._view[2], dtype)(a, b)
+    return _plan_product(array_layout(a), array_layout(b), dtype)(a, b)
 
 
 @lru_cache(PLAN_CACHE_SIZE)
@@ -140,7 +139,7 @@ def _plan_fused_product(a: Layout, b: Layout, dtype: DType) -> _Product:
         return partial(_sum_of_products, dtype=dtype)
     op, terms = op_of("multiply", (dtype, dtype), dtype), broadcast_result(dtype, a, b)
     fold = reducing.plan("add", terms, -1, False, dtype, dtype)
-    return lambda x, y: reduce_op(op, [x._view, y._view], terms, fold)
+    return lambda x, y: reduce_op(op, x, y, terms, fold)
 
 
 def _plan_matrix_product(a: Layout, b: Layout, result: Layout) -> _Product:
@@ -149,7 +148,7 @@ def _plan_matrix_product(a: Layout, b: Layout, result: Layout) -> _Product:
     out = packed((math.prod(batch), a.shape[-2], b.shape[-1]), dtype)
 
     def product(x: ndarray, y: ndarray) -> ndarray:
-        left, right = _as_batch(x._view, a, batch, dtype), _as_batch(y._view, b, batch, dtype)
+        left, right = _as_batch(x, a, batch, dtype), _as_batch(y, b, batch, dtype)
         return multiply_matrices(left, right, out, result)
 
     return product
@@ -211,7 +210,10 @@ class _Contraction(ufunc):
             dtype = np.promote_types(a.dtype, b.dtype)
         else:
             signature = loop_signature(self._function, dtype, signature)
-            layouts, outs = (a._view[2], b._view[2]), [None if target is None else target.dtype]
+            layouts, outs = (
+                (array_layout(a), array_layout(b)),
+                [None if target is None else target.dtype],
+            )
             dtype = resolve_loop(self._function, layouts, outs, signature, casting)[2]
         if axes is None and axis is None and not keepdims:
             result = self._contract(a, b, dtype)
@@ -258,7 +260,7 @@ class _Contraction(ufunc):
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         if type(left) is type(right) is ndarray and out is None and self._ranks is None:
-            a, b = left._view[2], right._view[2]
+            a, b = array_layout(left), array_layout(right)
             if a.dtype is b.dtype and a.shape and b.shape:
                 return _plan_product(a, b, a.dtype)(left, right)
         if not (is_operand(left) and is_operand(right)):
@@ -296,7 +298,7 @@ def dot(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
     """Contract the last axis of `a` with the second to last of `b`."""
     if not (type(a) is type(b) is ndarray):
         a, b = as_arrays(a, b)
-    if not (a._view[2].shape and (rank := len(b._view[2].shape))):
+    if not (array_layout(a).shape and (rank := len(array_layout(b).shape))):
         result = multiply(a, b)
     else:
         result = matmul._operate(a, b) if rank <= 2 else tensordot(a, b, (-1, -2))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from xp_cuda._core import layout as layouts
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import WEAK_TYPES, as_array, as_arrays, common_dtype, contiguous, copied
 from xp_cuda._core.deferring import deferred
@@ -24,9 +24,10 @@ from xp_cuda._core.layout import (
     order_letter,
     packed,
 )
-from xp_cuda._core.primitives import copy_into, iota, new_array, restrided, same_backend
+from xp_cuda._core.primitives import copy_into, iota, new_array, same_backend
 from xp_cuda._core.storage import Argument
 from xp_cuda._core.ufunc import deliver, single_output
+from xp_cuda._core.views import array_layout, backend_of, relaid, restrided, view_of
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:
@@ -51,9 +52,9 @@ def axis_or_flat(x: ndarray, axis: int | None) -> tuple[ndarray, int]:
 
 def ordered_like(result: ndarray, model: Layout) -> ndarray:
     """Return a new result with its axes in the memory order of `model`, copying only if it must."""
-    if result.ndim < 2 or (model.c_contiguous and result._view[2].c_contiguous):
+    if result.ndim < 2 or (model.c_contiguous and array_layout(result).c_contiguous):
         return result
-    shape, own = result.shape, result._view[2]
+    shape, own = result.shape, array_layout(result)
     wanted = packed(shape, own.dtype, layouts.axis_order("K", len(shape), model))
     fits = layouts.broadcast_strides(own, shape) == layouts.broadcast_strides(wanted, shape)
     return result if fits else copied(result, wanted)
@@ -83,12 +84,12 @@ def broadcast_shapes(*args: Any) -> Shape:
 def broadcast_to(array: Any, shape: Any, subok: bool = False) -> ndarray:
     """Return a read-only view of `array` with the given shape."""
     refuse_subclass(array, subok)
-    storage, offset, layout = as_array(array)._view
-    shape = as_shape(shape)
+    x, shape = as_array(array), as_shape(shape)
+    layout = array_layout(x)
     if not layouts.broadcasts_to(layout.shape, shape):
         raise ValueError(f"cannot broadcast an array of shape {layout.shape} to shape {shape}")
     strides = layouts.broadcast_strides(layout, shape)
-    return wrap((storage, offset, layout_of(shape, strides, layout.dtype, Role.READONLY)))
+    return relaid(x, layout_of(shape, strides, layout.dtype, Role.READONLY))
 
 
 def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
@@ -148,7 +149,7 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
 def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
     """Give an array a new shape, as a view where its strides allow."""
     x = as_array(a)
-    storage, offset, layout = x._view
+    layout = array_layout(x)
     shape = layouts.resolve_shape(layout.size, as_integers(shape))
     order = order_letter(order, "C", "CFA")
     if layout.role is Role.SCALAR and shape:
@@ -156,7 +157,7 @@ def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
     if order == "F" or (order == "A" and layout.f_contiguous and not layout.c_contiguous):
         return reshape(x.T, shape[::-1], copy=copy).T
     if not copy and (viewed := layouts.reshaped(layout, shape)) is not None:
-        return wrap((storage, offset, viewed))
+        return relaid(x, viewed)
     if copy is False:
         raise ValueError("Unable to avoid creating a copy while reshaping.")
     result = packed(shape, layout.dtype)
@@ -166,7 +167,7 @@ def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
 def ravel(a: Any, order: str = "C") -> ndarray:
     """Return the elements as a contiguous 1-D array, a view where possible."""
     x = as_array(a)
-    order, layout = order_letter(order, "C"), x._view[2]
+    order, layout = order_letter(order, "C"), array_layout(x)
     if order == "K" and not layout.dense:  # a broadcast axis has no place in memory to go by
         axes = layouts.common_axis_order(x.shape, [layout])
     else:
@@ -265,7 +266,7 @@ def concatenate(
         check_cast(source, dtype, casting)
 
     shape = (*before, sum(part.shape[axis] for part in parts), *after)
-    order = layouts.common_axis_order(shape, {part._view[2] for part in parts})
+    order = layouts.common_axis_order(shape, {array_layout(part) for part in parts})
     result = new_array(same_backend(parts), packed(shape, dtype, order))
     start = 0
     for part in parts:
@@ -309,12 +310,11 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
     x = as_array(a)
     if axis is None:
         return reshape(roll(reshape(x, -1), shift, 0), x.shape)
-    storage, offset, layout = x._view
-    plan = _plan_roll(storage.backend, layout, as_integers(shift), as_integers(axis))
+    plan = _plan_roll(backend_of(x), array_layout(x), as_integers(shift), as_integers(axis))
     if plan is None:
         return x.copy("K")
     op, table, places, result = plan
-    return deferred(storage.backend, op, [(storage, offset, table), *places], result)
+    return deferred(backend_of(x), op, [view_of(relaid(x, table)), *places], result)
 
 
 @lru_cache(layouts.PLAN_CACHE_SIZE)
@@ -328,11 +328,11 @@ def _plan_roll(
     totals = [0] * len(shape)
     for position in range(count):
         totals[axes[position % len(axes)]] += shifts[position % len(shifts)]
-    places: list[Argument] = [iota(backend, shape, layout.strides)._view]
+    places: list[Argument] = [view_of(iota(backend, shape, layout.strides))]
     for k, (total, n) in enumerate(zip(totals, shape, strict=True)):
         if n and total % n:
             steps = tuple([int(other == k) for other in range(len(shape))])
-            places.append(iota(backend, shape, steps)._view)
+            places.append(view_of(iota(backend, shape, steps)))
             places += map(np.int64, (-total % n, n, layout.strides[k]))
     if len(places) == 1:
         return None

@@ -9,7 +9,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.layout import Role
-from xp_cuda._core.primitives import copy_into, with_role
+from xp_cuda._core.primitives import copy_into
+from xp_cuda._core.views import with_role
 from xp_cuda._routines.creation import arange, zeros
 from xp_cuda._routines.indexing import diagonal
 from xp_cuda._routines.manipulation import fliplr, reshape, with_ndim

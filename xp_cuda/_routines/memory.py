@@ -7,11 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.byte_order import note_byte_order, note_swapping, swapping_of, unit_of
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.dtypes import DType, native_dtype
-from xp_cuda._core.layout import Role, as_shape, layout_of, reinterpreted
+from xp_cuda._core.layout import as_shape, layout_of, reinterpreted
+from xp_cuda._core.views import (
+    array_layout,
+    base_layout,
+    is_scalar,
+    place_of,
+    relaid,
+    repoint,
+    view_of,
+)
 from xp_cuda._core.writing import expose
 from xp_cuda._routines.creation import empty_like, zeros
 
@@ -27,25 +36,7 @@ class MemoryPointer:
     @property
     def ptr(self) -> int:
         """The address of the first element. From now on, no read of this memory is deferred."""
-        return expose(self._array._view)
-
-
-def base(array: ndarray) -> ndarray | None:
-    """Arrays keep no link to their owner, so it is told from the storage."""
-    storage, offset, layout = array._view
-    if layout.role is Role.SCALAR:
-        return None
-    owner = storage.handle() if hasattr(storage, "handle") else None
-    if isinstance(owner, ndarray) and owner._view[0] is storage:
-        return None if owner is array else owner
-    whole = storage.layout
-    if not offset and (layout.shape, layout.strides, layout.dtype) == (
-        whole.shape,
-        whole.strides,
-        whole.dtype,
-    ):
-        return None
-    return wrap((storage, 0, whole))
+        return expose(view_of(self._array))
 
 
 def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
@@ -57,14 +48,14 @@ def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
     if not issubclass(kind, ndarray):
         raise TypeError(f"device memory cannot be viewed as a {kind.__name__}: call get() first")
     result: ndarray = object.__new__(kind)
-    result._view = (array if dtype is None else _reread(array, dtype, _as_type))._view
+    repoint(result, array if dtype is None else _reread(array, dtype, _as_type))
     return result
 
 
 def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]) -> ndarray:
     """Return `read(array, dtype)`, of the bytes that NumPy would hold, in the order asked for."""
     asked = np.dtype(spec)
-    dtype, swapped = native_dtype(asked), swapping_of(array._view)
+    dtype, swapped = native_dtype(asked), swapping_of(view_of(array))
     if swapped is None and asked.isnative:
         return read(array, dtype)
     if swapped and dtype == array.dtype:
@@ -76,18 +67,17 @@ def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]
     result = read(_reversed_bytes(array) if swapped else array, dtype)
     if not asked.isnative:
         result = _reversed_bytes(result)
-        note_byte_order(result._view, asked)
+        note_byte_order(view_of(result), asked)
     return result
 
 
 def _as_type(array: ndarray, dtype: DType) -> ndarray:
-    storage, offset, layout = array._view
-    layout, unit = reinterpreted(layout, dtype), dtype.itemsize
-    address = offset + (storage.memory.ptr if storage.exposed else 0)
+    layout, unit = reinterpreted(array_layout(array), dtype), dtype.itemsize
+    _, address = place_of(array)
     steps = [s for s, n in zip(layout.strides, layout.shape, strict=True) if n > 1]
     if layout.size and any(position % unit for position in (address, *steps)):
         raise ValueError(f"a {dtype} view must be aligned to {unit} bytes")
-    return wrap((storage, offset, layout))
+    return relaid(array, layout)
 
 
 def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
@@ -95,7 +85,7 @@ def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
 
 
 def set_field(array: ndarray, value: Any, dtype: Any, offset: int) -> None:
-    asked, is_swapped = np.dtype(dtype), swapping_of(array._view) is not None
+    asked, is_swapped = np.dtype(dtype), swapping_of(view_of(array)) is not None
     whole = _reversed_bytes(array) if is_swapped else array
     part = _field(whole, native_dtype(asked), operator.index(offset))
     part[...] = value
@@ -106,14 +96,12 @@ def set_field(array: ndarray, value: Any, dtype: Any, offset: int) -> None:
 
 
 def _field(array: ndarray, dtype: DType, offset: int) -> ndarray:
-    storage, start, layout = array._view
+    layout = array_layout(array)
     if not 0 <= offset <= array.itemsize - dtype.itemsize:
         raise ValueError(f"a {dtype} at offset {offset} does not fit in a {array.dtype}")
     if offset % dtype.itemsize:
         raise ValueError(f"a {dtype} field must be aligned to {dtype.itemsize} bytes")
-    return wrap(
-        (storage, start + offset, layout_of(layout.shape, layout.strides, dtype, layout.role))
-    )
+    return relaid(array, layout_of(layout.shape, layout.strides, dtype, layout.role), offset)
 
 
 def _bytes_of(array: ndarray) -> ndarray:
@@ -126,15 +114,15 @@ def _bytes_of(array: ndarray) -> ndarray:
 def _reversed_bytes(array: ndarray, out: ndarray | None = None) -> ndarray:
     out = empty_like(array, order="A", subok=False) if out is None else out
     _bytes_of(out)[...] = _bytes_of(array)[..., ::-1]
-    return out[()] if array._view[2].role is Role.SCALAR else out
+    return out[()] if is_scalar(array) else out
 
 
 def byteswap(array: ndarray, inplace: bool) -> ndarray:
-    if inplace and array._view[2].role is Role.SCALAR:
+    if inplace and is_scalar(array):
         raise ValueError("cannot byteswap a scalar in-place")
     result = _reversed_bytes(array, array if inplace else None)
-    if swapped := swapping_of(array._view):
-        note_swapping(result._view, swapped._replace(byteswapped=not swapped.byteswapped))
+    if swapped := swapping_of(view_of(array)):
+        note_swapping(view_of(result), swapped._replace(byteswapped=not swapped.byteswapped))
     return result
 
 
@@ -146,9 +134,9 @@ def resize(array: ndarray, new_shape: Any) -> None:
     resized = zeros(as_shape(new_shape), array.dtype, order, device=array.device)
     if resized.size == array.size:
         resized = array.reshape(resized.shape, order=order)
-    elif array.nbytes != array._view[0].layout.nbytes:
+    elif array.nbytes != base_layout(array).nbytes:
         raise ValueError("cannot resize this array: it does not own its data")
     else:
         kept = min(array.size, resized.size)
         resized.ravel(order)[:kept] = array.ravel(order)[:kept]
-    array._view = resized._view
+    repoint(array, resized)

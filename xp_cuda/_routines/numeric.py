@@ -9,7 +9,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, as_operands, common_dtype, host_array
 from xp_cuda._core.dtypes import BOOL, FLOAT64, real_dtype
 from xp_cuda._core.layout import broadcast_shapes
-from xp_cuda._core.primitives import apply, backend_of, broadcast_result, constant
+from xp_cuda._core.primitives import apply, broadcast_result, constant
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.elementwise import (
     arctan2,
     isfinite,
@@ -98,7 +99,7 @@ def iscomplex(x: Any) -> ndarray:
     x = as_array(x)
     if x.dtype.kind == "c":
         return not_equal(x.imag, 0)
-    return constant(backend_of(x), broadcast_result(BOOL, x._view[2]), False)
+    return constant(backend_of(x), broadcast_result(BOOL, array_layout(x)), False)
 
 
 def isreal(x: Any) -> ndarray:

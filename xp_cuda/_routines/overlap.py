@@ -11,9 +11,10 @@ from xp_cuda._core.convert import as_array
 from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.layout import NOMINAL_ADDRESS, footprint, packed
+from xp_cuda._core.layout import footprint, packed
 from xp_cuda._core.primitives import iota
 from xp_cuda._core.storage import Argument, View
+from xp_cuda._core.views import array_layout, backend_of, place_of, relaid
 from xp_cuda._routines.manipulation import broadcast_to, flip, transpose
 
 
@@ -21,11 +22,9 @@ def _footprint(value: Any) -> tuple[object, Any]:
     """Return an address space, and a NumPy array at the value's place in it. Never read that."""
     if not isinstance(value, ndarray) and not is_foreign_gpu_array(value):
         return "cpu", value if isinstance(value, np.ndarray) else np.empty(0)
-    storage, offset, layout = as_array(value)._view
-    # Memory that no other library has seen is reached only through its own storage.
-    space = storage.backend.name if storage.exposed else storage
-    start = storage.memory.ptr if storage.exposed and layout.size else NOMINAL_ADDRESS
-    return space, footprint(layout, start + offset)
+    array = as_array(value)
+    space, address = place_of(array)
+    return space, footprint(array_layout(array), address)
 
 
 def _overlap(solver: Callable[..., bool], a: Any, b: Any, max_work: int | None) -> bool:
@@ -48,8 +47,9 @@ def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
 
     Like NumPy, it goes through memory upwards, with the longest stride outermost.
     """
-    storage, offset, layout = destination
-    backend, dtype, unit = storage.backend, layout.dtype, layout.dtype.itemsize
+    target = wrap(destination)
+    layout = array_layout(target)
+    backend, dtype, unit = backend_of(target), layout.dtype, layout.dtype.itemsize
     span = packed(((layout.high - layout.low) // unit,), dtype)
     steps = tuple([stride // unit for stride in layout.strides])
     backwards = [axis for axis, step in enumerate(steps) if step < 0]
@@ -64,4 +64,4 @@ def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
         # A masked write: the old values that it passes over must not undo the new ones.
         mask = upwards(broadcast_to(wrap(args[0]), layout.shape)).astype(BOOL)
         places, values = places[mask], values[mask]
-    wrap((storage, offset + layout.low, span))[places] = values
+    relaid(target, span, layout.low)[places] = values

@@ -9,7 +9,8 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
-from xp_cuda._core.primitives import backend_of, gather, iota
+from xp_cuda._core.primitives import gather, iota
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import asarray, empty, linspace
 from xp_cuda._routines.elementwise import clip, minimum, rint
 from xp_cuda._routines.execution import asnumpy

@@ -12,9 +12,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, contiguous, host_array
 from xp_cuda._core.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT64, DType
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, packed, packed_strides
-from xp_cuda._core.pending import materialize_one
-from xp_cuda._core.primitives import apply, backend_of, constant, restrided
+from xp_cuda._core.primitives import apply, constant
 from xp_cuda._core.ufunc import deliver, single_output
+from xp_cuda._core.views import array_layout, backend_of, launch, restrided
 from xp_cuda._routines import reducing
 from xp_cuda._routines.averages import aligned_weights
 from xp_cuda._routines.elementwise import ceil, floor, isfinite, isnan, maximum, minimum, rint
@@ -91,7 +91,7 @@ class _Samples:
         x = self.x
         if result.ndim < 2:
             return result
-        fold = reducing.plan("add", x._view[2], *self._reduction, x.dtype, x.dtype)
+        fold = reducing.plan("add", array_layout(x), *self._reduction, x.dtype, x.dtype)
         return ordered_like(result, fold.returned)
 
     def count(self) -> Any:
@@ -132,7 +132,7 @@ def _middle_of_all(samples: _Samples) -> ndarray:
     low, high, last = [restrided(values, shape, strides, k * step) for k in columns]
     middle = (low if n % 2 else _halfway(low, high)) + 0  # NumPy's mean makes -0.0 positive
     result = apply("where", (BOOL, dtype, dtype), dtype, isnan(last), last, middle)
-    materialize_one(result._view[0])  # pending, it would keep all of the sorted values alive
+    launch(result)  # pending, it would keep all of the sorted values alive
     return result
 
 

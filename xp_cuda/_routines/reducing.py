@@ -23,8 +23,9 @@ from xp_cuda._core.layout import (
     common_axis_order,
     result_layout,
 )
-from xp_cuda._core.primitives import apply, backend_of, constant, reduce
+from xp_cuda._core.primitives import apply, constant, reduce
 from xp_cuda._core.ufunc import as_mask
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.elementwise import signbit
 
 _IDENTITIES = {
@@ -70,7 +71,7 @@ def _plan(
 
 
 def run(fold: Fold, x: ndarray, if_empty: Any, divisor: float = 1.0) -> ndarray:
-    if not x._view[2].size:
+    if not array_layout(x).size:
         return constant(backend_of(x), fold.returned, if_empty)
     return reduce(x, fold, divisor)
 
@@ -97,7 +98,7 @@ def fold_with(
     name: str, x: ndarray, axis: Any, dtype: DType, keepdims: bool, initial: Any, where: Any
 ) -> ndarray:
     """Reduce with the ufunc of that name, one of REORDERABLE."""
-    layout = x._view[2]
+    layout = array_layout(x)
     if initial is None and where is True and layout.size and layout.dtype.kind != "c":
         return reduce(x, plan(name, layout, axis, bool(keepdims), dtype, dtype))
     start = _IDENTITIES.get(name, initial)
@@ -105,7 +106,7 @@ def fold_with(
     if where is not True:
         check_start(name, start, 1, where)
         x = apply("where", (BOOL, dtype, dtype), dtype, mask_for(where, x), x, start)
-    fold = plan(name, x._view[2], axis, bool(keepdims), dtype, dtype)
+    fold = plan(name, array_layout(x), axis, bool(keepdims), dtype, dtype)
     check_start(name, start, fold.terms, True)
     result = run(fold, x, 0 if start is None else start)
     if initial is None:
@@ -129,7 +130,7 @@ def _with_negative_zeros(
             _with_negative_zeros(*pair, axis, keepdims, where)
             for pair in ((total.real, x.real), (total.imag, x.imag))
         ]
-        total = copied(total, total._view[2].with_role(Role.WRITABLE))
+        total = copied(total, array_layout(total).with_role(Role.WRITABLE))
         total.real, total.imag = parts
         return total
     negative = fold_with("logical_and", signbit(x.real), axis, BOOL, keepdims, None, where)

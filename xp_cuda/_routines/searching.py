@@ -16,8 +16,9 @@ from xp_cuda._core.convert import (
 )
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import Role, packed_strides
-from xp_cuda._core.primitives import apply, backend_of, compact, iota, with_role
+from xp_cuda._core.primitives import apply, compact, iota
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import array_layout, backend_of, with_role
 from xp_cuda._routines import reducing
 from xp_cuda._routines.manipulation import reshape, stack
 
@@ -27,7 +28,7 @@ def _position_of(
 ) -> ndarray:
     x = as_array(a)
     axis = None if axis is None else operator.index(axis)
-    fold = reducing.plan(name, x._view[2], axis, bool(keepdims), x.dtype, INT64)
+    fold = reducing.plan(name, array_layout(x), axis, bool(keepdims), x.dtype, INT64)
     if not fold.terms:
         raise ValueError(f"attempt to get {name} of an empty sequence")
     return deliver(contiguous(reducing.run(fold, x, 0)), out, "same_kind")

@@ -5,13 +5,10 @@ from typing import Any
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op, op_of
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.deferring import deferred
-from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.folding import fold_op, running_fold_op
 from xp_cuda._core.layout import Role, result_layout
-from xp_cuda._core.pending import materialize_together
-from xp_cuda._core.primitives import backend_of, iota, new_array, with_role
-from xp_cuda._core.writing import scatter
+from xp_cuda._core.primitives import apply_op, iota, new_array, scatter_op
+from xp_cuda._core.views import array_layout, backend_of, launch, with_role
 from xp_cuda._routines.elementwise import check_exponents
 from xp_cuda._routines.reducing import fold_with
 from xp_cuda._routines.searching import where
@@ -37,11 +34,10 @@ def fold_in_order(step: Op, values: ndarray, start: Any, stop: Any, totals: ndar
         check_exponents(fold_in_order(least, values, start, stop, (totals * 0).astype(step.output)))
     stride = values.strides[0]
     operands = (_line_offsets(values) + start * stride, stride, stop - start, totals)
-    args = [x._view if isinstance(x, ndarray) else INT64.type(x) for x in operands]
     op = fold_op(step, values.dtype, totals.dtype)
     layout = result_layout(totals.shape, totals.dtype)
-    result = deferred(backend_of(values), op, [with_role(values, Role.TABLE)._view, *args], layout)
-    materialize_together([result._view[0]])  # far too costly to recompute inside other kernels
+    result = apply_op(op, (with_role(values, Role.TABLE), *operands), layout)
+    launch(result)  # far too costly to recompute inside other kernels
     return result
 
 
@@ -65,12 +61,11 @@ def fold_in_blocks(
 def running_fold(step: Op, values: ndarray) -> ndarray:
     """Return every total along the first axis, in order."""
     values = contiguous(values, step.output)
-    result = new_array(backend_of(values), values._view[2].with_role(Role.WRITABLE))
+    result = new_array(backend_of(values), array_layout(values).with_role(Role.WRITABLE))
     if _is_integer_power(step):
         check_exponents(values[1:])
     if values.size:
-        offsets = _line_offsets(values)._view
-        table = with_role(values, Role.TABLE)._view
-        args = [table, offsets, INT64.type(values.strides[0]), INT64.type(len(values))]
-        scatter(result._view, running_fold_op(step), args, offsets[2])
+        offsets = _line_offsets(values)
+        operands = (with_role(values, Role.TABLE), offsets, values.strides[0], len(values))
+        scatter_op(result, running_fold_op(step), operands, offsets)
     return result

@@ -10,7 +10,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, contiguous, copied
 from xp_cuda._core.dtypes import INT64
 from xp_cuda._core.layout import packed
-from xp_cuda._core.primitives import backend_of, iota, new_array, run, scatter_into
+from xp_cuda._core.primitives import iota, new_array, run, scatter_into
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.execution import asnumpy
 from xp_cuda._routines.manipulation import moveaxis, ordered_like, reshape
 from xp_cuda._routines.searching import where
@@ -100,7 +101,7 @@ def _partitioned(
         values = iota(backend, rows.shape, (0, 1)) if indices else rows
         scatter_into(result, "store", offsets, values, True)
     result = moveaxis(reshape(result, lines.shape), -1, axis)
-    return contiguous(result) if indices else ordered_like(result, x._view[2])
+    return contiguous(result) if indices else ordered_like(result, array_layout(x))
 
 
 def partition(

@@ -11,7 +11,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
 from xp_cuda._core.dtypes import BOOL, INT64, UINT64
 from xp_cuda._core.layout import packed
-from xp_cuda._core.primitives import backend_of, compact, constant, new_array, scatter_into
+from xp_cuda._core.primitives import compact, constant, new_array, scatter_into
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.binning import totals_by_bin
 from xp_cuda._routines.indexing import take
 from xp_cuda._routines.manipulation import concatenate, moveaxis, reshape, stack

@@ -8,7 +8,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import COMPLEX128, INT64
 from xp_cuda._core.layout import packed
-from xp_cuda._core.primitives import backend_of, gather, iota, new_array, run
+from xp_cuda._core.primitives import gather, iota, new_array, run
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.manipulation import moveaxis, ordered_like, reshape
 
 _INITIALS = ("q", "m", "h", "s", b"q", b"m", b"h", b"s")  # of a kind, NumPy reads no more
@@ -51,7 +52,7 @@ def sort(
     """Return a copy sorted along an axis, or flattened if `axis` is None."""
     _check_options(kind, order, stable)
     x = as_array(a)
-    return ordered_like(_sorted(x, axis, descending, indices=False), x._view[2])
+    return ordered_like(_sorted(x, axis, descending, indices=False), array_layout(x))
 
 
 def argsort(

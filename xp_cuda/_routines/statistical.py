@@ -21,8 +21,9 @@ from xp_cuda._core.dtypes import (
     real_dtype,
 )
 from xp_cuda._core.layout import axis_order, packed
-from xp_cuda._core.primitives import backend_of, new_array, scan_into
+from xp_cuda._core.primitives import new_array, scan_into
 from xp_cuda._core.ufunc import deliver, single_output
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum, sqrt, square
 from xp_cuda._routines.manipulation import along, broadcast_to, plain_number, reshape
@@ -34,7 +35,7 @@ _SUM_DTYPES = {"b": INT64, "i": INT64, "u": UINT64}
 def _sum_dtype(x: ndarray, dtype: Any, out: _Out) -> DType:
     if dtype is not None:
         return as_dtype(dtype)
-    own = x._view[2].dtype
+    own = array_layout(x).dtype
     if out is not None and (target := single_output(out)) is not None:
         return np.promote_types(own, target.dtype)
     return _SUM_DTYPES.get(own.kind, own)
@@ -127,7 +128,7 @@ def mean(
         total = sum(x, axis, accumulator_dtype(dtype), keepdims=keepdims, where=where)
         return deliver((total / _counted(x, where, axis, keepdims)).astype(dtype), out)
     warn_if_imaginary_part_is_lost(x.dtype, dtype)
-    fold = reducing.plan("mean", x._view[2], axis, bool(keepdims), dtype, dtype)
+    fold = reducing.plan("mean", array_layout(x), axis, bool(keepdims), dtype, dtype)
     if not fold.terms:
         warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=2)
     return deliver(reducing.run(fold, x, _undefined(dtype), fold.terms), out)
@@ -158,7 +159,7 @@ def var(
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
     read_as = parts[0].dtype if parts[0].dtype.kind == "f" else FLOAT64
-    fold = reducing.plan("variance", parts[0]._view[2], axis, bool(keepdims), read_as, output)
+    fold = reducing.plan("variance", array_layout(parts[0]), axis, bool(keepdims), read_as, output)
     if fold.terms <= ddof:
         warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=2)
     divisor = float(builtins.max(fold.terms - ddof, 0))
@@ -205,7 +206,7 @@ def scan(
     warn_if_imaginary_part_is_lost(x.dtype, dtype)
     shape = list(x.shape)
     shape[axis] += initial is not None
-    layout = packed(tuple(shape), dtype, axis_order("K", x.ndim, x._view[2]))
+    layout = packed(tuple(shape), dtype, axis_order("K", x.ndim, array_layout(x)))
     result = totals = new_array(backend_of(x), layout)
     if initial is not None:
         result[along(axis, 0)] = initial

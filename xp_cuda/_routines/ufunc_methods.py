@@ -12,8 +12,9 @@ from xp_cuda._core.backend import Op, op_of
 from xp_cuda._core.convert import as_array, contiguous, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, INT64, DType, as_dtype
 from xp_cuda._core.layout import broadcasts_to, packed
-from xp_cuda._core.primitives import backend_of, constant, gather, iota, restrided, scatter_into
+from xp_cuda._core.primitives import constant, gather, iota, scatter_into
 from xp_cuda._core.ufunc import deliver, single_output
+from xp_cuda._core.views import array_layout, backend_of, restrided
 from xp_cuda._core.writing import check_writable
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum
@@ -74,7 +75,7 @@ def reduce(
     if step.name in reducing.REORDERABLE:
         result = reducing.fold_with(step.name, x, axis, step.output, keepdims, initial, where)
         return deliver(result, out)
-    fold = reducing.plan(step.name, x._view[2], axis, bool(keepdims), step.output, step.output)
+    fold = reducing.plan(step.name, array_layout(x), axis, bool(keepdims), step.output, step.output)
     axes = fold.reduction.axes
     if len(axes) > 1:
         raise ValueError(
@@ -113,7 +114,7 @@ def accumulate(function: np.ufunc, array: Any, axis: Any, dtype: Any, out: Any) 
     if step.name not in reducing.REORDERABLE:
         warn_if_imaginary_part_is_lost(x.dtype, step.output)
         result = moveaxis(running_fold(step, moveaxis(x, axis, 0)), 0, axis)
-        return deliver(ordered_like(result, x._view[2]), out)
+        return deliver(ordered_like(result, array_layout(x)), out)
     result = scan(step.name, x, axis, step.output, None)
     if step.name in ("gcd", "hypot"):
         # The first element is only copied, so it keeps its sign.
@@ -188,7 +189,7 @@ def at(function: np.ufunc, a: Any, indices: Any, b: Any) -> None:
         raise ValueError(f"{function.__name__}.at needs a second operand only if it is binary")
     if not isinstance(a, ndarray):
         raise TypeError(f"first operand must be an xp_cuda array, not {type(a).__name__}")
-    check_writable(a._view[2])
+    check_writable(array_layout(a))
     others = [] if b is None else [as_array(b, backend_of(a))]
     step = _step_at(function, a, *others)
     offsets = _byte_offsets(a, indices)
@@ -197,7 +198,7 @@ def at(function: np.ufunc, a: Any, indices: Any, b: Any) -> None:
     if not offsets.size:
         return
     # A stable sort brings together the updates of each element, still in their order.
-    narrow = a._view[2].high - a._view[2].low < 2**31
+    narrow = array_layout(a).high - array_layout(a).low < 2**31
     keys = offsets.astype("int32" if narrow else INT64).ravel()
     order = argsort(keys)
     values = keys = keys.take(order, mode="clip")

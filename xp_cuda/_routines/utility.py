@@ -9,9 +9,9 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.dtypes import BOOL
-from xp_cuda._core.layout import Role, Shape
-from xp_cuda._core.primitives import backend_of
+from xp_cuda._core.layout import Shape
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import backend_of, is_scalar
 from xp_cuda._routines.manipulation import along, broadcast_to, concatenate
 from xp_cuda._routines.reducing import fold_with
 
@@ -81,7 +81,7 @@ def size(a: Any, axis: Any = None) -> int:
 def isscalar(element: Any) -> bool:
     """Tell whether something is a scalar, or a 0-d array that stands where NumPy has one."""
     if isinstance(element, ndarray):
-        return element._view[2].role is Role.SCALAR
+        return is_scalar(element)
     return np.isscalar(element)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays, contiguous
-from xp_cuda._core.primitives import restrided
+from xp_cuda._core.views import restrided
 from xp_cuda._routines.creation import zeros
 from xp_cuda._routines.linear_algebra import tensordot, vecdot
 from xp_cuda._routines.manipulation import moveaxis, reshape, stack

@@ -7,15 +7,15 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.layout import Role, as_integers, as_shape, packed_strides
-from xp_cuda._core.primitives import restrided, with_role
+from xp_cuda._core.views import array_layout, base_layout, offset_in_base, restrided, with_role
 from xp_cuda._routines.manipulation import refuse_subclass
 
 __all__ = ["as_strided", "sliding_window_view"]
 
 
 def _check_addresses(view: ndarray) -> None:
-    storage, offset, layout = view._view
-    if offset + layout.low < storage.layout.low or offset + layout.high > storage.layout.high:
+    base, offset, layout = base_layout(view), offset_in_base(view), array_layout(view)
+    if offset + layout.low < base.low or offset + layout.high > base.high:
         raise ValueError(
             f"shape {view.shape} and strides {view.strides} reach outside the array's memory"
         )

@@ -9,7 +9,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, contiguous, copied
 from xp_cuda._core.dtypes import FLOAT16, FLOAT64, DType
 from xp_cuda._core.layout import Shape, packed
-from xp_cuda._core.primitives import backend_of, new_array, restrided
+from xp_cuda._core.primitives import new_array
+from xp_cuda._core.views import backend_of, restrided
 from xp_cuda._routines.elementwise import clip, floor, isfinite, log2, maximum, power
 from xp_cuda._routines.manipulation import reshape
 

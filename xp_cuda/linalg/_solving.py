@@ -10,7 +10,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, copied
 from xp_cuda._core.dtypes import DType, accumulator_dtype, real_dtype
 from xp_cuda._core.layout import Shape, broadcast_shapes, compacted, result_layout
-from xp_cuda._core.primitives import backend_of, constant, factorize, new_array, run
+from xp_cuda._core.primitives import constant, factorize, new_array, run
+from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._routines.creation import empty, eye
 from xp_cuda._routines.elementwise import isfinite, isnan
 from xp_cuda._routines.manipulation import broadcast_to
@@ -117,7 +118,7 @@ def matrix_power(a: Any, n: int) -> ndarray:
     """Raise each matrix to an integer power, by repeated squaring."""
     x, n = square_matrices(a), operator.index(n)
     if n == 0:
-        return copied(_identity_like(x), compacted(x._view[2]))
+        return copied(_identity_like(x), compacted(array_layout(x)))
     result = base = inv(x) if n < 0 else x
     for bit in f"{abs(n):b}"[1:]:
         result = result @ result

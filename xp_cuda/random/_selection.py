@@ -11,7 +11,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.dtypes import INT64, UINT64, DType, as_dtype
-from xp_cuda._core.primitives import backend_of, gather, iota
+from xp_cuda._core.primitives import gather, iota
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.elementwise import log
 from xp_cuda._routines.indexing import take
 from xp_cuda._routines.manipulation import concatenate

@@ -10,8 +10,9 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import SCALAR_TYPES, as_array
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64
-from xp_cuda._core.primitives import backend_of, same_backend
+from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.ufunc import is_operand
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines import elementwise
 from xp_cuda._routines.manipulation import broadcast_to
 from xp_cuda.sparse._container import CLASSES, Container, value_dtype, wrapped

@@ -12,8 +12,9 @@ from xp_cuda._core.convert import as_array
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import FLOAT16, DType, as_dtype
 from xp_cuda._core.layout import Shape, as_integers, resolve_shape
-from xp_cuda._core.primitives import backend_of, same_backend
+from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.ufunc import deliver
+from xp_cuda._core.views import backend_of
 from xp_cuda.sparse._keys import as_int64, index_dtype, pick
 from xp_cuda.sparse._stored import Stored, check_format_name, from_coordinates
 from xp_cuda.sparse._structure import Structure, as_plane

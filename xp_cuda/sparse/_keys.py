@@ -11,7 +11,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import op_of
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.layout import Shape, packed
-from xp_cuda._core.primitives import backend_of, constant, gather, iota, scatter_into
+from xp_cuda._core.primitives import constant, gather, iota, scatter_into
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.elementwise import minimum
 from xp_cuda._routines.execution import evaluate
 from xp_cuda._routines.manipulation import concatenate

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.dtypes import DType
-from xp_cuda._core.primitives import backend_of, gather, iota
+from xp_cuda._core.primitives import gather, iota
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.elementwise import clip
 from xp_cuda._routines.searching import flatnonzero, searchsorted, where
 from xp_cuda._routines.sets import unique

@@ -8,7 +8,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import contiguous
 from xp_cuda._core.dtypes import INT64, UINT64
 from xp_cuda._core.layout import Shape
-from xp_cuda._core.primitives import backend_of, iota, same_backend, version_of
+from xp_cuda._core.primitives import iota, same_backend, version_of
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.searching import flatnonzero, searchsorted
 from xp_cuda._routines.sorting import argsort, sort
 from xp_cuda.sparse._keys import (

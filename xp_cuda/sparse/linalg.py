@@ -12,7 +12,7 @@ from xp_cuda._core.convert import as_array, backend_among
 from xp_cuda._core.dtypes import FLOAT32, FLOAT64, as_dtype
 from xp_cuda._core.layout import as_integers
 from xp_cuda._core.pickling import PublicState
-from xp_cuda._core.primitives import backend_of
+from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation import zeros, zeros_like
 from xp_cuda._routines.elementwise import sqrt
 from xp_cuda._routines.execution import evaluate
