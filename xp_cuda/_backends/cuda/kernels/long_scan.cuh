@@ -51,8 +51,10 @@ INLINE State total_of_lanes(State value, u32 count, State& before) {
   return total;
 }
 
-// What precedes a thread's run: in its warp, in its tile, and at each of the levels.
-typedef State Offsets[2 + LEVELS];
+// What precedes a thread's run: in its warp, in its tile, and at each of the levels. Loops over them
+// count, since NVRTC does not unroll a range-for, which would put them in local memory.
+constexpr int OFFSETS = 2 + LEVELS;
+typedef State Offsets[OFFSETS];
 
 // One warp reads each level.
 INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, Offsets& offsets) {
@@ -146,15 +148,15 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
     UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, Reducer::lift(run[done + i]));
   }
   Offsets offsets;
-  UNROLL for (State& offset : offsets) offset = Reducer::identity();
+  UNROLL for (int k = 0; k < OFFSETS; ++k) offsets[k] = Reducer::identity();
   const State total = scan_runs(own, offsets);
   if (board) look_back(board, row, tile, tiles, total, offsets);
-  UNROLL for (State& offset : offsets) offset = Reducer::prepared(offset);
+  UNROLL for (int k = 0; k < OFFSETS; ++k) offsets[k] = Reducer::prepared(offsets[k]);
   own = Reducer::identity();
   _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
     UNROLL for (int i = 0; i < 4; ++i) {
       State running = own = Reducer::merge(own, Reducer::lift(run[done + i]));
-      UNROLL for (const State& offset : offsets) running = Reducer::apply(offset, running);
+      UNROLL for (int k = 0; k < OFFSETS; ++k) running = Reducer::apply(offsets[k], running);
       run[done + i] = finished(running);
     }
   }
