@@ -1,6 +1,9 @@
 """The tests run on the default device: a GPU if there is one.
 
 Without a GPU, those marked `kernels` run on the simulator, and `--simulate` sends all there.
+
+Small inputs would never reach a generated kernel, so those marked `kernels` run with the tape off,
+unless XP_CUDA_TAPE=1. The mark `tape(on)` settles it for a test that means only one of the two.
 """
 
 import os
@@ -8,10 +11,10 @@ import shutil
 import warnings
 
 import pytest
+from xp_cuda._engine.compiled import SETTINGS, materialize_all
 
 import xp_cuda as xp
 from xp_cuda._core.device import open_backends
-from xp_cuda._core.pending import materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
 with warnings.catch_warnings(action="ignore"):
@@ -49,6 +52,10 @@ def _device(request, monkeypatch):
     wanted = request.config.option.simulate or request.node.get_closest_marker("kernels")
     if wanted and not ON_GPU:
         request.getfixturevalue("simulator").install(monkeypatch)
+    if chosen := request.node.get_closest_marker("tape"):
+        monkeypatch.setattr(SETTINGS, "tape", chosen.args[0])
+    elif request.node.get_closest_marker("kernels") and "XP_CUDA_TAPE" not in os.environ:
+        monkeypatch.setattr(SETTINGS, "tape", False)
     yield
     if wanted and not ON_GPU:
         # While the simulator is there to run them: a later test may launch all pending work.

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.device import backend_for
-from xp_cuda._core.pending import materialize_all
-from xp_cuda._core.storage import LOCK
+from xp_cuda._engine.compiled import LOCK, materialize_all
 
 
 @dataclasses.dataclass

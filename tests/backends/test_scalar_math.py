@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 import pytest
+from xp_cuda._engine.compiled import materialize_all
 
 import xp_cuda as xp
 from tests.oracle import DTYPES, FLOATS, assert_same, sample, special_values
-from xp_cuda._core import pending
 
 pytestmark = pytest.mark.kernels
 
@@ -77,7 +77,7 @@ def test_ufuncs_match_numpy(dtype, arity, subtests):
         name: getattr(xp, name)(*[uploads.setdefault(x.tobytes(), xp.asarray(x)) for x in operands])
         for name, (operands, _) in cases.items()
     }
-    pending.materialize_all()
+    materialize_all()
     for name, (operands, expected) in cases.items():
         with subtests.test(name):
             pair = (results[name], expected)

@@ -154,7 +154,7 @@ def test_a_call_that_cublas_refuses(monkeypatch):
     a = xp.ones((40, 40))
     a @ a
     blas = backend_for(None)._blas
-    first, of_b, *rest = blas._arguments(*[xp.ones((1, 40, 40))._view[2]] * 3)
+    first, of_b, *rest = blas._arguments(*[xp.ones((1, 40, 40))._layout] * 3)
     monkeypatch.setattr(blas, "_arguments", lambda *_: (first, (of_b[0], -1, 0), *rest))
     with pytest.raises(CudaError, match=r"cuBLAS failed in a matrix product: .*INVALID_VALUE"):
         a @ a

@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 import scipy.linalg
+from xp_cuda._engine.compiled import read
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
 from xp_cuda._backends.cuda.batches import Batch, Steps
 from xp_cuda._backends.cuda.unblocked import factor_by_columns, has_extremes, reflect_by_columns
-from xp_cuda._core.pending import read
 from xp_cuda._core.views import backend_of
 
 pytestmark = pytest.mark.kernels
 
 
 def batch_of(array):
-    return Batch.of(read(array._view))
+    return Batch.of(read(array))
 
 
 def factored(host, pivoting=False):

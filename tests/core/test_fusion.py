@@ -4,10 +4,11 @@ import threading
 
 import numpy as np
 import pytest
+from xp_cuda._engine.compiled import SETTINGS
 
 import xp_cuda as xp
 from tests.oracle import agree, assert_same, kernels_run_by, run_python, sample
-from xp_cuda._core import replacing, writing
+from xp_cuda._core.device import backend_for
 
 
 @pytest.fixture
@@ -114,10 +115,10 @@ HAZARDS = [
 ]
 
 
-@pytest.mark.parametrize("smallest_moved", [writing._SMALLEST_MOVED, 0])
+@pytest.mark.parametrize("smallest_moved", [SETTINGS.smallest_moved, 0])
 @pytest.mark.parametrize("source", HAZARDS)
 def test_writes_do_not_reach_earlier_results(source, smallest_moved, monkeypatch):
-    monkeypatch.setattr(writing, "_SMALLEST_MOVED", smallest_moved)
+    monkeypatch.setattr(SETTINGS, "smallest_moved", smallest_moved)
 
     def program(np, a):
         names = {"np": np, "a": a}
@@ -156,8 +157,8 @@ def test_coupled_loops_settle_into_a_few_kernels(watched):
 
 
 def test_small_pending_results_do_not_pin_large_inputs(monkeypatch):
-    monkeypatch.setattr("xp_cuda._core.pending._MIN_SWEEP_INTERVAL", 1 << 20)
-    monkeypatch.setattr(xp.empty(0)._view[0].backend, "sweep_above", 0)
+    monkeypatch.setattr(SETTINGS, "sweep_interval", 1 << 20)
+    monkeypatch.setattr(xp.empty(0)._storage.backend, "sweep_above", 0)
     before = xp.counters().bytes_in_use
     firsts = [xp.asarray(np.full(1 << 17, k))[0] for k in range(200)]
     assert xp.counters().bytes_in_use < 2 * before + (8 << 20)
@@ -187,37 +188,53 @@ def test_threads_share_arrays(a):
         np.testing.assert_array_equal(results[k], a.get() * 2 * k + a.get())
 
 
-def test_an_element_keeps_its_value_while_another_thread_writes(monkeypatch):
-    def with_a_reader_under_way(*args):
+def intrude(patch, action, launched):
+    """Do something in the middle of the next launch: before the kernel starts, or just after."""
+    backend = backend_for(None)
+    owner, name = backend, "map"
+    if backend.name != "cpu":
+        owner, name = backend.runtime.kernels, "start_with_care"
+        patch.setattr(backend.runtime.context, "debug", True)
+    launch = getattr(owner, name)
+
+    def intruding(*args):
+        patch.undo()
+        if launched:
+            launch(*args)
+        action()
+        if not launched:
+            launch(*args)
+
+    patch.setattr(owner, name, intruding)
+
+
+def test_an_element_keeps_its_value_while_another_thread_writes():
+    def start_reading():
         reader.start()
         reader.join(0.1)  # it must wait for the write, or be looked after by it
-        flush(*args)
 
     a, results = xp.asarray([1.0, 2.0]), []
-    element, flush = a[0], writing._flush
-    element + element  # the second time takes the short way
+    element = a[0]
     reader = threading.Thread(target=lambda: results.append(element + element))
-    monkeypatch.setattr(writing, "_flush", with_a_reader_under_way)
-    a[0] = 5
+    with pytest.MonkeyPatch.context() as patch:
+        intrude(patch, start_reading, launched=False)
+        a[0] = 5
     reader.join()
     assert float(results[0]) == 2
 
 
 @pytest.mark.parametrize("launched", [False, True])
-@pytest.mark.parametrize("launcher", ["launch_replacement", "launch_map"])
-def test_an_interrupted_store_spares_earlier_results(launched, launcher, monkeypatch):
-    def interrupted(*args):
-        if launched:
-            launch(*args)
+@pytest.mark.parametrize("value_is_only_reader", [False, True])
+def test_an_interrupted_store_spares_earlier_results(launched, value_is_only_reader):
+    def interrupt():
         raise KeyboardInterrupt
 
-    launch = getattr(replacing, launcher)
-    monkeypatch.setattr(replacing, launcher, interrupted)
     m = xp.asarray(np.ones((2, 3)))
     saved, value = m[0].copy(), m[0] + 1
-    if launcher == "launch_map":  # which serves where the value is the only reader
+    if value_is_only_reader:
         xp.evaluate(saved)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        intrude(patch, interrupt, launched)
         m[0] = value
     assert_same([saved, value, m[0]], [np.full(3, x) for x in (1.0, 2.0, 1.0 + launched)])
 
@@ -241,7 +258,7 @@ def test_a_large_stencil_in_place_needs_no_temporary(shape, statement, kernels, 
         exec(statement, names)
         return names.get("t")
 
-    monkeypatch.setattr(writing, "_SMALLEST_MOVED", 0)
+    monkeypatch.setattr(SETTINGS, "smallest_moved", 0)
     agree(program, sample(shape, "int8").astype(dtype))
     a = xp.asarray(np.ones(shape, dtype))
     assert kernels_run_by(lambda: program(xp, a) is None) == kernels

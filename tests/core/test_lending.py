@@ -7,10 +7,10 @@ import weakref
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
+from xp_cuda._engine.compiled import LOCK
 
 import xp_cuda as xp
 from tests.oracle import DTYPES, agree, assert_same, kernels_run_by, sample
-from xp_cuda._core.storage import LOCK
 
 VIEWS = {
     "all": lambda a: a,
@@ -263,7 +263,7 @@ def test_a_copy_may_be_dropped_inside_locked_work_or_on_another_thread():
 
 def test_a_copy_does_not_keep_its_array_alive():
     a = xp.ones(3)
-    host, storage = np.asarray(a), weakref.ref(a._view[0])
+    host, storage = np.asarray(a), weakref.ref(a._storage)
     del a
     gc.collect()
     host += 1

@@ -4,10 +4,10 @@ import random
 
 import numpy as np
 import pytest
+from xp_cuda._engine.compiled import SETTINGS
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
-from xp_cuda._core import pending, writing
 
 NAMES = "abcde"
 # Each of these is correctly rounded or exact, so NumPy's bits are the reference.
@@ -95,7 +95,7 @@ DTYPE_MIXES = [["float32"], ["int16", "int64"], ["float16", "float32", "float64"
 @pytest.mark.parametrize("seed", range(90))
 def test_agrees_with_numpy(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(writing, "_SMALLEST_MOVED", 0)
+        monkeypatch.setattr(SETTINGS, "smallest_moved", 0)
     side, dtypes = (136 if seed % 5 == 0 else 5), DTYPE_MIXES[seed % 3]
     source = random_program(seed, side, EXACT)
     print(source)
@@ -108,6 +108,6 @@ def test_fusion_changes_no_bit(seed, monkeypatch):
     source = random_program(seed, side, EXACT[:3] + INEXACT)
     print(source)
     fused = [x.get() for x in run(xp, source, side, dtypes)]
-    monkeypatch.setattr(pending, "max_weight", 0)
+    monkeypatch.setattr(SETTINGS, "max_weight", 0)
     for ours, unfused in zip(fused, run(xp, source, side, dtypes), strict=True):
         assert ours.tobytes() == unfused.tobytes()

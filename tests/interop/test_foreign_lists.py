@@ -44,7 +44,7 @@ class Refusing(Opaque):
 
 @pytest.mark.parametrize("kind", [Opaque, Refusing])
 def test_lists_of_stand_ins(kind, monkeypatch):
-    monkeypatch.setattr(convert, "view_of_foreign", lambda value: value.array._view)
+    monkeypatch.setattr(convert, "view_of_foreign", lambda value: value.array)
     check_nested_lists(kind)
 
 

@@ -31,14 +31,13 @@ def capture(_device, monkeypatch):
             getattr(driver, f"cu{call}").return_value = 0, None
         monkeypatch.setattr(graphs, "cu", driver)
         kernels = backend.runtime.kernels
-        launch = kernels._launch_with_care
+        launch = kernels.start_with_care
 
         def launch_or_drop(*args):
             if backend.capturing:
-                backend.launches += 1
+                backend.runtime.context.launches += 1
             else:
                 launch(*args)
 
-        monkeypatch.setattr(kernels, "_launch_with_care", launch_or_drop)
-        monkeypatch.setattr(backend, "guarded", backend.guarded)
+        monkeypatch.setattr(kernels, "start_with_care", launch_or_drop)
     return xp.cuda.capture

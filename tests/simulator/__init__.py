@@ -42,7 +42,8 @@ _GPU = SimpleNamespace(ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, a
 class _Driver:
     """The calls that the runtime makes."""
 
-    def __init__(self):
+    def __init__(self, compiled):
+        self.compiled = compiled
         self._blocks = {}
         self._protect = ctypes.CDLL(None).mprotect
 
@@ -93,14 +94,19 @@ class _Driver:
         return 0, ctypes.CDLL(path)
 
     def cuModuleGetFunction(self, library, name):
-        return 0, getattr(library, f"run_{name.decode()}")
+        return 0, _address_of(library[f"run_{name.decode()}"])
 
-    def cuLaunchKernel(self, function, blocks, splits, *rest):
-        function(blocks, splits, ctypes.c_void_p(rest[-2]))
-        return _OK
+    def cuGetProcAddress(self, name, version, flags):
+        return 0, _address_of(self.compiled[name.decode()]), 0
+
+
+def _address_of(function):
+    return ctypes.cast(function, ctypes.c_void_p).value
 
 
 class _Compiler:
+    OPTIONS = compiler.OPTIONS
+
     def __init__(self, directory):
         self._directory = directory / hashlib.sha256(_PRELUDE.read_bytes()).hexdigest()[:12]
         self._directory.mkdir(parents=True, exist_ok=True)
@@ -113,25 +119,34 @@ class _Compiler:
         subprocess.run([*_COMPILE, *options, "-o", partial], input=source, text=True, check=True)
         os.replace(partial, target)
 
+    def driver(self):
+        source = _PRELUDE.with_name("driver.cpp").read_text()
+        return ctypes.CDLL(self._library(source, ["-shared", "-x", "c++", "-"], lambda: None))
+
+    def _library(self, source, options, check):
+        library = self._directory / f"{hashlib.sha256(source.encode()).hexdigest()}.so"
+        if not library.exists():
+            check()
+            self._build(options, source, library)
+        return str(library)
+
     def nvrtc_version(self):
         return compiler.nvrtc_version()
 
-    def cached_cubin(self, source, architecture):
-        library = self._directory / f"{hashlib.sha256(source.encode()).hexdigest()}.so"
-        if not library.exists():
-            compiler.compile_program(source, architecture)  # NVRTC must accept it too
-            entries = "".join(
-                f"\nENTRY({name})" for name in re.findall(r"\b(xp_\w+)\(const", source)
-            )
-            self._build(
-                ["-shared", "-include", self._prelude, "-x", "c++", "-"], source + entries, library
-            )
-        return str(library), True
+    def cached_cubin(self, source, architecture, options):
+        entries = [f"ENTRY({name})" for name in re.findall(r"\b(xp_\w+)\(const", source)]
+        library = self._library(
+            "\n".join([source, *entries]),
+            ["-shared", "-include", self._prelude, "-x", "c++", "-"],
+            lambda: compiler.compile_program(source, architecture, options),  # NVRTC must agree
+        )
+        return library, True
 
 
 class SimulatedBackend(CudaBackend):
     """Library calls go to NumPy, which can reach this device's memory."""
 
+    _context = property(lambda self: self.runtime.context)
     fft = HostBackend.fft
     factorize = HostBackend.factorize
     sparse_by_sparse = HostBackend.sparse_by_sparse
@@ -144,7 +159,8 @@ class Simulator:
     """A device named cuda:0. With two multiprocessors, small arrays fill it."""
 
     def __init__(self, build_directory):
-        self._driver, self._compiler = _Driver(), _Compiler(build_directory)
+        self._compiler = _Compiler(build_directory)
+        self._driver = _Driver(self._compiler.driver())
         self._backend = None
 
     def install(self, monkeypatch):

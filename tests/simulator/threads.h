@@ -16,9 +16,10 @@
 static struct { unsigned x, y; } threadIdx, blockIdx;
 
 namespace fibers {
-constexpr unsigned COUNT = 256, STACK = 1 << 15;
+constexpr unsigned COUNT = 512, STACK = 1 << 15;
+static unsigned count;  // of the threads in a block
 static jmp_buf scheduler, contexts[COUNT];
-static unsigned barriers[COUNT], shuffles[COUNT];
+static unsigned barriers[COUNT], shuffles[COUNT], arrived_in_all;
 static unsigned long long mailbox[2][COUNT];
 static bool finished[COUNT];
 static void (*body)();
@@ -34,7 +35,7 @@ static void loop() {
 }
 
 static void create() {
-  for (threadIdx.x = 0; threadIdx.x < COUNT; ++threadIdx.x) {
+  for (threadIdx.x = 0; threadIdx.x < count; ++threadIdx.x) {
     ucontext_t context;
     getcontext(&context);
     context.uc_stack = {malloc(STACK), 0, STACK};
@@ -47,14 +48,16 @@ static void run_block() {
   memset(finished, 0, sizeof finished);
   memset(barriers, 0, sizeof barriers);
   memset(shuffles, 0, sizeof shuffles);
-  while (memchr(finished, 0, COUNT)) {
-    for (threadIdx.x = 0; threadIdx.x < COUNT; ++threadIdx.x) {
+  arrived_in_all = 0;
+  while (memchr(finished, 0, count)) {
+    for (threadIdx.x = 0; threadIdx.x < count; ++threadIdx.x) {
       if (!finished[threadIdx.x] && !_setjmp(scheduler)) _longjmp(contexts[threadIdx.x], 1);
     }
   }
 }
 
-static void run_grid(unsigned blocks, unsigned splits, void (*kernel)()) {
+static void run_grid(unsigned blocks, unsigned splits, unsigned threads, void (*kernel)()) {
+  count = threads;
   if (!body) create();
   body = kernel;
   for (blockIdx.y = splits; blockIdx.y--;) for (blockIdx.x = blocks; blockIdx.x--;) run_block();
@@ -83,7 +86,15 @@ template <class T> static T shuffle(T value, unsigned source) {
 }
 }  // namespace fibers
 
-static void __syncthreads() { fibers::meet(fibers::barriers, 0, fibers::COUNT); }
+static void __syncthreads() {
+  using namespace fibers;
+  const unsigned wanted = ++barriers[threadIdx.x] * count;
+  for (++arrived_in_all; arrived_in_all < wanted; yield()) {
+    for (bool* done = finished; (done = (bool*)memchr(done, 1, finished + count - done)); ++done) {
+      if (barriers[done - finished] < barriers[threadIdx.x]) abort();
+    }
+  }
+}
 static bool __syncthreads_or(bool vote) {
   static bool votes[fibers::COUNT];
   votes[threadIdx.x] = vote;
@@ -93,6 +104,7 @@ static bool __syncthreads_or(bool vote) {
   return any;
 }
 static void __threadfence() {}
+static void __threadfence_system() {}
 static void __syncwarp() { fibers::exchange(0); }
 static int __ffs(int x) { return __builtin_ffs(x); }
 static int __popc(unsigned x) { return __builtin_popcount(x); }
@@ -159,8 +171,8 @@ template <class... A> static void call(void (*kernel)(A...), void** arguments) {
 }
 
 #define ENTRY(kernel)                                                                 \
-  extern "C" void run_##kernel(unsigned blocks, unsigned splits, void** arguments) { \
+  extern "C" void run_##kernel(unsigned blocks, unsigned splits, unsigned threads, void** arguments) { \
     static void** current;                                                            \
     current = arguments;                                                              \
-    fibers::run_grid(blocks, splits, [] { call(kernel, current); });                  \
+    fibers::run_grid(blocks, splits, threads, [] { call(kernel, current); });                  \
   }

@@ -10,7 +10,7 @@ import xp_cuda as xp
 from xp_cuda._backends.cuda.plans import Planner
 from xp_cuda._core.backend import Op, Reduction, op_of
 from xp_cuda._core.dtypes import ALL, BOOL, INT64
-from xp_cuda._core.layout import Role, layout_of, packed
+from xp_cuda._core.layout import Layout, Role, packed
 
 FORMS = ("map", "small", "ragged", "tiles", "wide", "rows", "columns", "scan", "long", "compact")
 _SHAPES = {"small": (99,), "ragged": (1 << 20 | 1,), "wide": (1 << 32,), "scan": (4096, 64)}
@@ -132,7 +132,7 @@ def source_of(pair):
     elif pair.form in ("scan", "long"):
         Planner(runtime, expression).scan(Reduction("add", dtype, (1,)), packed(shape, dtype), 0)
     elif pair.form == "compact":
-        positions = layout_of(shape, (shape[1], 1), INT64, Role.IOTA)
+        positions = Layout(shape, (shape[1], 1), INT64, Role.IOTA)
         expression.results += (len(expression.steps),)
         expression.steps.append(positions)
         expression.inputs.append((_MEMORY, 0, positions))

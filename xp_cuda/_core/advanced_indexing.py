@@ -23,7 +23,6 @@ from xp_cuda._core.layout import (
     Role,
     Shape,
     broadcasts_to,
-    layout_of,
     packed,
     packed_strides,
     result_layout,
@@ -87,7 +86,7 @@ def assign_masked(array: ndarray, mask: Any, value: Any) -> None:
 
 def _flat_offsets(array: ndarray, positions: ndarray) -> ndarray:
     """Return the byte offsets of the elements at some flat positions."""
-    layout = array._view[2]
+    layout = array._layout
     if layout.c_contiguous:
         return positions * layout.dtype.itemsize
     places, _, strides = zip(*_unravelled(positions, layout.shape, layout.strides), strict=True)
@@ -177,8 +176,8 @@ class _Selection:
 
     def result(self) -> Layout:
         others, place, terms = self._arrangement
-        layouts = [layout_of(term.shape, term.strides, INT64, Role.READONLY) for term in terms]
-        order = subscript_order(self._array._view[2], others, place, layouts)
+        layouts = [Layout(term.shape, term.strides, INT64, Role.READONLY) for term in terms]
+        order = subscript_order(self._array._layout, others, place, layouts)
         return result_layout(self.shape, self._array.dtype, order)
 
     def byte_offsets(self) -> ndarray:

@@ -12,29 +12,33 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import GenericAlias, ModuleType
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
 # An import against the layering. Its attributes are looked up when a method is called.
 import xp_cuda as xp
-from xp_cuda._core.basic_indexing import getitem, setitem
 from xp_cuda._core.byte_order import download_in_byte_order
 from xp_cuda._core.call_site import name_being_called, warn
 from xp_cuda._core.device import Device, backend_for, device_named
-from xp_cuda._core.dtypes import DType, asked_dtype, check_cast
+from xp_cuda._core.dtypes import asked_dtype, check_cast
 from xp_cuda._core.flags import Flags
-from xp_cuda._core.layout import Role, Shape, as_integers, reshaped, resolve_shape
-from xp_cuda._core.operators import forward_operator, operators
+from xp_cuda._core.layout import Role, as_integers, reshaped, resolve_shape
 from xp_cuda._core.printing import array_repr, array_str
 from xp_cuda._core.scalars import scalar_attribute
 from xp_cuda._core.spellings import method_of, truth_method
-from xp_cuda._core.storage import View
-from xp_cuda._core.transfer import download, download_element
+from xp_cuda._core.transfer import download
+from xp_cuda._engine.compiled import (
+    UPCALLS,
+    Array,
+    number_in,
+    only_element,
+    recast,
+    relaid,
+    repoint,
+)
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-
-_equal, _not_equal = forward_operator("equal"), forward_operator("not_equal")
 
 
 def _spread(values: tuple[Any, ...]) -> Any:
@@ -42,59 +46,26 @@ def _spread(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-class ndarray:
+class ndarray(Array):
     """An n-dimensional array on a GPU or on the CPU, with NumPy's semantics."""
 
     __module__ = "xp_cuda"
-    __slots__ = ("__weakref__", "_view")
+    __slots__ = ()
     __array_priority__ = 100.0
 
     __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
-    _view: View
+    def __new__(cls, shape: Any, dtype: Any = float, *, order: str = "C") -> Self:
+        return recast(xp.empty(shape, dtype, order), cls)
 
-    def __new__(cls, shape: Any, dtype: Any = float, *, order: str = "C") -> ndarray:
-        array = object.__new__(cls)
-        array._view = xp.empty(shape, dtype, order)._view
-        return array
-
-    @property
-    def shape(self) -> Shape:
-        return self._view[2].shape
-
-    @shape.setter
-    def shape(self, shape: Any) -> None:
-        if reshaped(self._view[2], resolve_shape(self.size, as_integers(shape))) is None:
+    def _reshape_in_place(self, shape: Any) -> None:
+        if reshaped(self._layout, resolve_shape(self.size, as_integers(shape))) is None:
             raise AttributeError("Incompatible shape for in-place modification. Use `.reshape()`.")
-        self._view = self.reshape(shape)._view
-
-    @property
-    def strides(self) -> Shape:
-        return self._view[2].strides
-
-    @property
-    def dtype(self) -> DType:
-        return self._view[2].dtype
-
-    @property
-    def ndim(self) -> int:
-        return len(self._view[2].shape)
-
-    @property
-    def size(self) -> int:
-        return self._view[2].size
-
-    @property
-    def itemsize(self) -> int:
-        return self._view[2].dtype.itemsize
-
-    @property
-    def nbytes(self) -> int:
-        return self._view[2].nbytes
+        repoint(self, self.reshape(shape))
 
     @property
     def device(self) -> Device:
-        return device_named(self._view[0].backend.name)
+        return device_named(self._storage.backend.name)
 
     @property
     def flags(self) -> Flags:
@@ -118,10 +89,6 @@ class ndarray:
         self.flat[:] = value
 
     @property
-    def T(self) -> ndarray:
-        return xp.transpose(self)
-
-    @property
     def mT(self) -> ndarray:
         return xp.matrix_transpose(self)
 
@@ -143,62 +110,14 @@ class ndarray:
             raise TypeError("array does not have imaginary part to set")
         xp.imag(self)[...] = value
 
-    __add__, __radd__, __iadd__ = operators("add")
-    __sub__, __rsub__, __isub__ = operators("subtract")
-    __mul__, __rmul__, __imul__ = operators("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = operators("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floor_divide")
-    __mod__, __rmod__, __imod__ = operators("remainder")
-    __pow__, __rpow__, __ipow__ = operators("power")
-    __and__, __rand__, __iand__ = operators("bitwise_and")
-    __or__, __ror__, __ior__ = operators("bitwise_or")
-    __xor__, __rxor__, __ixor__ = operators("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = operators("left_shift")
-    __rshift__, __rrshift__, __irshift__ = operators("right_shift")
-    __matmul__, __rmatmul__, __imatmul__ = operators("matmul")
-    __lt__ = forward_operator("less")
-    __le__ = forward_operator("less_equal")
-    __gt__ = forward_operator("greater")
-    __ge__ = forward_operator("greater_equal")
-
-    def __eq__(self, other: Any, /) -> ndarray:  # type: ignore[override]
-        if other is None or isinstance(other, str):
-            return xp.zeros_like(self, bool)
-        return _equal(self, other)
-
-    def __ne__(self, other: Any, /) -> ndarray:  # type: ignore[override]
-        if other is None or isinstance(other, str):
-            return xp.ones_like(self, bool)
-        return _not_equal(self, other)
+    def _compare_with_no_number(self, result: bool) -> ndarray:
+        return xp.full_like(self, result, bool, subok=False)
 
     def __divmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
         return xp.divmod._operate(self, other)  # type: ignore[no-any-return]
 
     def __rdivmod__(self, other: Any, /) -> tuple[ndarray, ndarray]:
         return xp.divmod._operate(other, self)  # type: ignore[no-any-return]
-
-    def __neg__(self) -> ndarray:
-        return xp.negative(self)
-
-    def __pos__(self) -> ndarray:
-        return xp.positive(self)
-
-    def __abs__(self) -> ndarray:
-        return xp.absolute(self)
-
-    def __invert__(self) -> ndarray:
-        return xp.invert(self)
-
-    __getitem__ = getitem
-    __setitem__ = setitem
-
-    def __delitem__(self, key: Any, /) -> None:
-        raise ValueError("cannot delete array elements")
-
-    def __len__(self) -> int:
-        if not (shape := self._view[2].shape):
-            raise TypeError("len() of unsized object")
-        return shape[0]
 
     def __iter__(self) -> Iterator[ndarray]:
         if not self.shape:
@@ -208,48 +127,26 @@ class ndarray:
     def __contains__(self, value: Any, /) -> bool:
         return bool(xp.any(self == value))
 
-    def __bool__(self) -> bool:
-        if self._view[2].size != 1:
-            return bool(np.broadcast_to(False, self.shape))  # raises NumPy's error
-        return bool(download_element(self._view))
-
-    def _only_element(self) -> Any:
-        if self._view[2].shape:
-            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return download_element(self._view)
-
-    def __int__(self) -> int:
-        return int(self._only_element())
-
-    def __float__(self) -> float:
-        return float(self._only_element())
-
     def __complex__(self) -> complex:
-        return complex(self._only_element())
+        return complex(only_element(self))
 
-    def __index__(self) -> int:
-        if self.shape or self.dtype.kind not in "iu":
-            # `bytearray` asks this first, and has no hook of its own: it goes on to iterate.
-            if (
-                self.shape
-                and self.itemsize > 1
-                and name_being_called(sys._getframe(1)) == "bytearray"
-            ):
-                warn("bytearray(x) takes one byte for each element: use bytearray(x.tobytes())")
-            raise TypeError("only integer scalar arrays can be converted to a scalar index")
-        return int(download_element(self._view))
+    def _refuse_as_index(self) -> NoReturn:
+        # `bytearray` asks for an index first, and has no hook of its own: it goes on to iterate.
+        if self.shape and self.itemsize > 1 and name_being_called(sys._getframe(1)) == "bytearray":
+            warn("bytearray(x) takes one byte for each element: use bytearray(x.tobytes())")
+        raise TypeError("only integer scalar arrays can be converted to a scalar index")
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._only_element()) if ndigits is None else xp.round(self, ndigits)
+        return round(only_element(self)) if ndigits is None else xp.round(self, ndigits)
 
     def __trunc__(self) -> int:
         return int(self)
 
     def __floor__(self) -> int:
-        return math.floor(self._only_element())  # type: ignore[no-any-return]
+        return math.floor(only_element(self))  # type: ignore[no-any-return]
 
     def __ceil__(self) -> int:
-        return math.ceil(self._only_element())  # type: ignore[no-any-return]
+        return math.ceil(only_element(self))  # type: ignore[no-any-return]
 
     as_integer_ratio = scalar_attribute("as_integer_ratio")
     bit_count = scalar_attribute("bit_count")
@@ -259,7 +156,7 @@ class ndarray:
     numerator = scalar_attribute("numerator")
 
     def __hash__(self) -> int:
-        if self._view[2].role is not Role.SCALAR:
+        if self._layout.role is not Role.SCALAR:
             raise TypeError("unhashable type: 'xp_cuda.ndarray'")
         return hash(self.item())
 
@@ -280,7 +177,7 @@ class ndarray:
         With `blocking=False` and a pinned `out`, return before the copy has happened.
         """
         if stream is None and order is None and out is None:
-            return download(self._view)
+            return download(self)
         return xp._routines.copying.get_into(self, stream, out, blocking, order)
 
     def set(self, arr: np.ndarray, stream: Any = None) -> None:
@@ -291,20 +188,20 @@ class ndarray:
         xp._routines.copying.set_from(self, arr, stream)
 
     def to_numpy(self) -> np.ndarray:
-        return download(self._view)
+        return download(self)
 
     def tolist(self) -> Any:
         return self.get().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
-        return download_in_byte_order(self._view).tobytes(order)
+        return download_in_byte_order(self).tobytes(order)
 
     def __bytes__(self) -> bytes:
         is_count = not self.shape and self.dtype.kind in "iu"  # as for any integer
         return bytes(int(self)) if is_count else self.tobytes()
 
     def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
-        download_in_byte_order(self._view).tofile(fid, sep, format)
+        download_in_byte_order(self).tofile(fid, sep, format)
 
     def dumps(self) -> bytes:
         return pickle.dumps(self)
@@ -319,7 +216,7 @@ class ndarray:
         if not args:
             if self.size != 1:
                 raise ValueError("can only convert an array of size 1 to a Python scalar")
-            return download_element(self._view)
+            return number_in(self)
         return (self if isinstance(index, tuple) else self.ravel())[index].item()
 
     def to_device(self, device: str | Device, /, *, stream: Any = None) -> ndarray:
@@ -327,10 +224,10 @@ class ndarray:
         if stream is not None and not isinstance(stream, xp.cuda.Stream):
             raise TypeError(f"stream must be an xp_cuda.cuda.Stream, not {type(stream).__name__}")
         with stream or contextlib.nullcontext():
-            if device is None or backend_for(device) is self._view[0].backend:
+            if device is None or backend_for(device) is self._storage.backend:
                 return self
             moved = xp.asarray(self, device=device)
-            return moved[()] if self._view[2].role is Role.SCALAR else moved
+            return moved[()] if self._layout.role is Role.SCALAR else moved
 
     def astype(
         self,
@@ -343,16 +240,16 @@ class ndarray:
         if casting != "unsafe":
             check_cast(self.dtype, asked_dtype(dtype), casting)
         result = xp.array(self, asked_dtype(dtype), copy=copy or None, order=order, subok=subok)
-        return result[()] if self._view[2].role is Role.SCALAR else result
+        return result[()] if self._layout.role is Role.SCALAR else result
 
     def copy(self, order: str = "C") -> ndarray:
         result = xp.array(self, order=order, subok=True)
-        return result[()] if self._view[2].role is Role.SCALAR else result
+        return result[()] if self._layout.role is Role.SCALAR else result
 
     def view(self, dtype: Any = None, type: Any = None) -> ndarray:
         """Return a view of the same bytes, read as `dtype`, and as an instance of `type`."""
         if dtype is type is None:
-            return wrap(self._view)
+            return relaid(self, self._layout)
         return xp._routines.memory.view(self, dtype, type)
 
     def getfield(self, dtype: Any, offset: int = 0) -> ndarray:
@@ -460,12 +357,11 @@ class ndarray:
         build: Any = xp.asarray
         if self.device == "cpu" and backend_for(None).name != "cpu":
             build = functools.partial(xp.asarray, device="cpu")
-        return build, (self.get(),), {"scalar": True} if self._view[2].role is Role.SCALAR else None
+        return build, (self.get(),), {"scalar": True} if self._layout.role is Role.SCALAR else None
 
     def __setstate__(self, state: dict[str, bool]) -> None:
         if state["scalar"]:
-            storage, offset, layout = self._view
-            self._view = (storage, offset, layout.with_role(Role.SCALAR))
+            repoint(self, relaid(self, self._layout.with_role(Role.SCALAR)))
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
@@ -503,10 +399,4 @@ class ndarray:
         return xp._interop.exchange.cuda_array_interface(self)
 
 
-_new = object.__new__
-
-
-def wrap(view: View) -> ndarray:
-    array = _new(ndarray)
-    array._view = view
-    return array
+UPCALLS.array_type = ndarray

@@ -1,22 +1,36 @@
-"""The primitives that a device provides. Every public function is written over these."""
+"""The primitives that a device provides. Every public function is written over these.
+
+The names of elementwise operations are NumPy's, with these additions. A table is an argument of
+role TABLE.
+
+- `copy(x)`
+- `position(index, length, cell)`: adds the length to a negative index; for one out of range, gives
+  zero and sets a Mailbox's cell
+- `load(table, offset)`: the element at a byte offset
+- `take(table, offset, cell, *(index, length, stride))`: loads at the offset, plus each stride times
+  a `position`
+- `store(table, offset, value, enabled)` and `store_max(table, offset, value)`
+- `roll(table, offset, *(place, cut, length, stride))`: loads `cut` places round each axis
+- `search_left(table, length, value)` and `search_right`: bisection of a contiguous table
+- `range_sum(table, begin, end)`: the sum of a short slice of a contiguous table
+
+Folds are named after ufuncs, or are argmin, argmax, or one of two that end with a division: mean
+(of the sum) and variance (of the squared deviations).
+"""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Layout, Shape
-
-
-class Memory(Protocol):
-    """A block of device memory, freed when the last reference to it goes."""
-
-    ptr: int
-    fixed: bool  # a graph has recorded the address
-    shared: bool  # another library may have work in flight on it, which must end before it is freed
-
+from xp_cuda._engine.compiled import Expression as Expression
+from xp_cuda._engine.compiled import Fold as Fold
+from xp_cuda._engine.compiled import Memory as Memory
+from xp_cuda._engine.compiled import Op as Op
+from xp_cuda._engine.compiled import copy_op as copy_op
+from xp_cuda._engine.compiled import op_of as op_of
 
 Region: TypeAlias = tuple[Memory, int, Layout]
 """Elements in memory: the block, the byte offset of the first element, and their layout."""
@@ -26,84 +40,8 @@ def address_of(region: Region) -> int:
     return region[0].ptr + region[1]
 
 
-class Op:
-    """An elementwise operation, with the dtypes that its arguments are cast to.
-
-    Names are NumPy's, with these additions. A table is an argument of role TABLE.
-
-    - `copy(x)`
-    - `position(index, length, cell)`: adds the length to a negative index; for one out of range,
-      gives zero and sets a Mailbox's cell
-    - `load(table, offset)`: the element at a byte offset
-    - `take(table, offset, cell, *(index, length, stride))`: loads at the offset, plus each
-      stride times a `position`
-    - `store(table, offset, value, enabled)` and `store_max(table, offset, value)`
-    - `roll(table, offset, *(place, cut, length, stride))`: loads `cut` places round each axis
-    - `search_left(table, length, value)` and `search_right`: bisection of a contiguous table
-    - `range_sum(table, begin, end)`: the sum of a short slice of a contiguous table
-    """
-
-    __slots__ = ("inputs", "name", "output", "weight")
-
-    def __init__(
-        self, name: str, inputs: tuple[DType, ...], output: DType, weight: int = 1
-    ) -> None:
-        self.name = name
-        self.inputs = inputs
-        self.output = output
-        self.weight = weight  # what it adds to the size of an expression
-
-
-class Identity(Op):
-    """A copy of one element, which another operation may as well read where it lies."""
-
-    __slots__ = ()
-
-
-op_of = cache(Op)
-
-
-@cache
-def identity_op(dtype: DType) -> Op:
-    return Identity("copy", (dtype,), dtype)
-
-
-@cache
-def copy_op(dtype: DType) -> Op:
-    return op_of("copy", (dtype,), dtype)
-
-
-Step: TypeAlias = Any
-"""One value of an expression: a Layout (the next input), a NumPy scalar type (the next scalar),
-or a tuple of an Op and the positions of the steps that are its arguments."""
-
-
-class Expression(Protocol):
-    """A straight-line program run at each point of `shape`. Inputs broadcast to that shape.
-
-    An output either shares no memory with an input, or is the very same region.
-    """
-
-    shape: Shape
-    steps: list[Step]
-    inputs: list[Region]
-    scalars: list[np.generic]
-    stores: list[int]  # the step that is written to each of the outputs
-    outputs: list[Region]
-    results: tuple[int, ...]  # the steps that a reduction, scan or compaction consumes
-
-
-Repeat: TypeAlias = Callable[[list[int], list[np.generic]], bool]
-"""Launches an expression again, given the addresses of its inputs, its outputs and a reduction's
-result, and its scalars. The caller orders it. It may decline, and return False."""
-
-
 class Reduction(NamedTuple):
-    """A way to fold values, which are first cast to `dtype`.
-
-    Names: add, multiply, minimum, maximum, logical_and, logical_or, argmin, argmax, and two that
-    end with a division: mean (of the sum) and variance (of the squared deviations).
-    """
+    """What a scan folds its values with. They are first cast to `dtype`."""
 
     name: str
     dtype: DType
@@ -134,30 +72,39 @@ class Mailbox(Protocol):
 
 
 class Backend(Protocol):
-    """One device. Callers never pass a primitive an empty region.
+    """One device, built on the engine's `Engine`. Callers never pass a primitive an empty region.
 
-    They hold `storage.LOCK`, except perhaps for a call that waits. Primitives that take an
-    Expression order their own accesses among streams; for the others, the caller calls `order`.
+    They hold `LOCK`, except perhaps for a call that waits. Primitives that take an Expression order
+    their own accesses among streams; for the others, the caller calls `order`.
+
+    For maps and reductions, the engine asks a GPU for a `plan`, and calls the cpu device's `map`
+    and `reduce`.
     """
 
     name: str
-    capacity: int
-    bytes_in_use: int
-    ordering: bool  # whether `order` has anything to do
-    launches: int  # grows as a map is launched, with no step between that can be interrupted
-    kernel_count: int
-    compile_count: int
     observer: Observer | None
-    exiting: bool
     mailbox: Mailbox
-    # Kept by the core:
-    sweep_above: int  # see `pending.release_inputs`
-    guarded: bool  # it has shared memory or captured a graph, so deferring takes the lock
-    repeats: dict[tuple[Any, ...], Any]  # see launching.py
+    sweep_above: int
+
+    @property
+    def capacity(self) -> int: ...
+
+    @property
+    def bytes_in_use(self) -> int: ...
+
+    @property
+    def inherited(self) -> bool:
+        """Whether this process was forked from the one that can use the device."""
 
     @property
     def capturing(self) -> bool:
         """Whether launches are being recorded in a graph."""
+
+    def counts(self) -> tuple[int, int]:
+        """Return how many kernels have been launched, and how many compiled."""
+
+    def prepare_for_exit(self) -> None:
+        """From now on, start nothing on a daemon thread that is unsafe to cut short."""
 
     def __hash__(self) -> int: ...
 
@@ -182,8 +129,16 @@ class Backend(Protocol):
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         """Fill a C-contiguous host array. Without `wait`, perhaps after the return."""
 
-    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
-        """Download the bytes of one element."""
+    def share(self, memory: Memory, low: int, high: int) -> None:
+        """Order a block with any other that has some of the bytes from `ptr + low` to `high`."""
+
+    def new_inbox(self, nbytes: int) -> int:
+        """Return the address of host memory that the device can write, and that lasts."""
+
+    def start_download(self, source: int, inbox: int, nbytes: int) -> None: ...
+
+    def end_downloads(self) -> None:
+        """Wait for them, and let other threads work meanwhile."""
 
     def stream_number(self) -> int:
         """Return the current stream, as DLPack and the CUDA array interface number it."""
@@ -193,23 +148,16 @@ class Backend(Protocol):
     def signal(self, stream: int) -> None:
         """Make another library's stream wait for the work launched so far."""
 
-    def map(self, expression: Expression) -> Repeat:
-        """Write the expression's outputs."""
-
-    def reduce(
-        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
-    ) -> Repeat:
-        """Fold the result into `out`, which lacks the reduced axes; also write the outputs."""
-
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         """Write the running sum or product of the result along one axis."""
 
     def compact(
         self, expression: Expression, dtype: DType, count: int | None
-    ) -> tuple[Memory, int]:
+    ) -> tuple[Memory, int] | None:
         """Gather the second result wherever the first is true, in C order; also count them.
 
-        Given the count, it does not wait.
+        Given the count, it does not wait. If another thread writes an input during the wait, it
+        returns None.
         """
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:

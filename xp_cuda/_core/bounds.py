@@ -7,13 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Op, Reduction, op_of
-from xp_cuda._core.basic_indexing import out_of_bounds
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, UINT64, DType
-from xp_cuda._core.launching import Fold, launch_effect
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -24,9 +21,18 @@ from xp_cuda._core.layout import (
     common_axis_order,
     result_layout,
 )
-from xp_cuda._core.pending import SMALL_RESULT, computed, prepare
 from xp_cuda._core.primitives import broadcast_result, iota, reduce
-from xp_cuda._core.storage import LOCK, Argument
+from xp_cuda._engine.compiled import (
+    LOCK,
+    SMALL_RESULT,
+    Fold,
+    deferred,
+    launch,
+    out_of_bounds,
+    prepared,
+    relaid,
+    run_expression,
+)
 
 # A result that is large, and many times larger than its index, is worth keeping pending: its
 # index is checked by a kernel of its own.
@@ -81,9 +87,7 @@ def subscript_order(
 
 
 def _extreme(name: str, index: ndarray) -> int:
-    reduction = Reduction(name, index.dtype, tuple(range(index.ndim)))
-    result = result_layout((), index.dtype)
-    return int(reduce(index, Fold(reduction, index.shape, index.size, result, result)))
+    return int(reduce(index, Fold(name, index._layout, None, False, index.dtype, index.dtype)))
 
 
 def _check_extremes(index: Any, size: int, axis: int) -> None:
@@ -108,7 +112,7 @@ def _position_op(index: Layout) -> Op:
 
 
 def _run_checked(
-    backend: Backend, op: Op, args: list[Argument], layout: Layout, ahead: bool = False
+    backend: Backend, op: Op, args: list[Any], layout: Layout, ahead: bool = False
 ) -> tuple[ndarray, bool]:
     """Run an operation, with a mailbox for its third argument. Tell if an index was bad.
 
@@ -119,11 +123,12 @@ def _run_checked(
         args[2] = _ZERO + cell
         if ahead:
             index, length = args[3:5]
-            prepare(backend, [index], index[2])
-            launch_effect(backend, _position_op(index[2]), [index, length, args[2]], index[2])
+            check = _position_op(index._layout)
+            run_expression(prepared(backend, check, (index, length, args[2]), index._layout)[0])
             backend.mailbox.seal(cell)
-        result = computed(backend, op, args, layout)
-    return wrap(result), backend.mailbox.collect(cell) != 0
+        result = deferred(backend, op, args, layout)
+        launch(result)
+    return result, backend.mailbox.collect(cell) != 0
 
 
 def checked_positions(index: Any, size: int, axis: int, backend: Backend) -> ndarray:
@@ -131,9 +136,9 @@ def checked_positions(index: Any, size: int, axis: int, backend: Backend) -> nda
     if isinstance(index, np.ndarray):
         _check_extremes(index, size, axis)
         return as_array(index.astype(INT64) % size, backend)
-    op = _position_op(index._view[2])
-    layout = broadcast_result(INT64, index._view[2])
-    positions, failed = _run_checked(backend, op, [index._view, np.int64(size), _ZERO], layout)
+    op = _position_op(index._layout)
+    layout = broadcast_result(INT64, index._layout)
+    positions, failed = _run_checked(backend, op, [index, np.int64(size), _ZERO], layout)
     if failed:
         _check_extremes(index, size, axis)
     return positions
@@ -177,13 +182,12 @@ class _Take:
         self.can_check = source.size > 0 and 0 < self.result.size <= most
         self.checks_ahead = len(indices) == 1 and indices[0].size in _CHECKED_AHEAD
 
-    def arguments(self, source: ndarray, indices: Sequence[ndarray]) -> list[Argument]:
-        storage, offset, _ = source._view
-        args = [(storage, offset, self._table), _ZERO, _ZERO]
+    def arguments(self, source: ndarray, indices: Sequence[ndarray]) -> list[Any]:
+        args = [relaid(source, self._table), _ZERO, _ZERO]
         if any(self._steps):
-            args[1] = iota(storage.backend, self.result.shape, self._steps)._view
+            args[1] = iota(source._storage.backend, self.result.shape, self._steps)
         for index, (layout, length, stride) in zip(indices, self._terms, strict=True):
-            args += ((index._view[0], index._view[1], layout), length, stride)
+            args += (relaid(index, layout), length, stride)
         return args
 
 
@@ -198,26 +202,28 @@ def _before_new_axes(index: Layout, count: int) -> Layout:
 
 def take_unchecked(source: ndarray, indices: Sequence[ndarray], axes: Axes) -> ndarray:
     """Defer a gather by index arrays that are known to be in range."""
-    plan = _planned(source._view[2], axes, *[index._view[2] for index in indices])
-    return deferred(source._view[0].backend, plan.op, plan.arguments(source, indices), plan.result)
+    plan = _planned(source._layout, axes, *[index._layout for index in indices])
+    return deferred(source._storage.backend, plan.op, plan.arguments(source, indices), plan.result)
 
 
 def take_checked(source: ndarray, indices: Sequence[Any], axes: Axes) -> ndarray:
     """Gather by integer arrays, ours or NumPy's, or raise IndexError."""
-    layouts = [index._view[2] for index in indices if isinstance(index, ndarray)]
+    layouts = [index._layout for index in indices if isinstance(index, ndarray)]
     if len(layouts) == len(indices):
-        plan = _planned(source._view[2], axes, *layouts)
+        plan = _planned(source._layout, axes, *layouts)
         if plan.can_check:
             args = plan.arguments(source, indices)
-            ahead = plan.checks_ahead and args[3][0].op is None
-            result, failed = _run_checked(args[0][0].backend, plan.op, args, plan.result, ahead)
+            ahead = plan.checks_ahead and args[3]._storage.op is None
+            result, failed = _run_checked(
+                source._storage.backend, plan.op, args, plan.result, ahead
+            )
             if not failed:
                 return result
     return take_unchecked(source, _checked_apart(source, indices, axes), axes)
 
 
 def _checked_apart(source: ndarray, indices: Sequence[Any], axes: Axes) -> list[ndarray]:
-    backend, checked = source._view[0].backend, []
+    backend, checked = source._storage.backend, []
     selects = all(common_index_shape([index.shape for index in indices]))
     for index, axis, name in zip(indices, axes.indexed, axes.named, strict=True):
         size = source.shape[axis]

@@ -7,8 +7,8 @@ import numpy as np
 
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.dtypes import DType, asked_dtype, real_dtype
-from xp_cuda._core.storage import Storage, View
 from xp_cuda._core.transfer import download
+from xp_cuda._engine.compiled import Array, Storage
 
 
 class Swapped(NamedTuple):
@@ -26,34 +26,34 @@ def unit_of(dtype: DType) -> int:
     return real_dtype(dtype).itemsize
 
 
-def swapping_of(view: View) -> Swapped | None:
-    swapped = _swapped.get(view[0]) if _swapped else None
-    return swapped if swapped and swapped.unit == unit_of(view[2].dtype) else None
+def swapping_of(array: Array) -> Swapped | None:
+    swapped = _swapped.get(array._storage) if _swapped else None
+    return swapped if swapped and swapped.unit == unit_of(array.dtype) else None
 
 
-def note_swapping(view: View, swapped: Swapped | None) -> None:
+def note_swapping(array: Array, swapped: Swapped | None) -> None:
     if swapped:
-        _swapped[view[0]] = swapped
+        _swapped[array._storage] = swapped
     elif _swapped:
-        _swapped.pop(view[0], None)
+        _swapped.pop(array._storage, None)
 
 
-def inherit_byte_order(copy: View, source: View) -> None:
+def inherit_byte_order(copy: Array, source: Array) -> None:
     """Give a new array of another's elements the same byte order."""
-    if _swapped and copy[2].dtype is source[2].dtype:
+    if _swapped and copy.dtype is source.dtype:
         note_swapping(copy, swapping_of(source))
 
 
-def note_byte_order(view: View, spec: Any, announced: bool = True) -> None:
+def note_byte_order(array: Array, spec: Any, announced: bool = True) -> None:
     """Remember the byte order of the dtype that a new array was made with."""
     if not (dtype := asked_dtype(spec)).isnative:
-        note_swapping(view, Swapped(unit_of(dtype), announced))
+        note_swapping(array, Swapped(unit_of(dtype), announced))
 
 
-def download_in_byte_order(view: View) -> np.ndarray:
+def download_in_byte_order(array: Array) -> np.ndarray:
     """Return a NumPy array with the bytes that NumPy's would have."""
-    host = download(view)
-    if (swapped := swapping_of(view)) is None:
+    host = download(array)
+    if (swapped := swapping_of(array)) is None:
         return host
     dtype = host.dtype.newbyteorder()
     if not swapped.announced:

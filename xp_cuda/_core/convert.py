@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core import dtypes
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, copy_op
 from xp_cuda._core.byte_order import inherit_byte_order, note_byte_order
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.deferring import deferred
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import DType, as_dtype, native_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreign
-from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, layout_of, packed
-from xp_cuda._core.storage import allocate
+from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, packed
 from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._core.transfer import upload
-from xp_cuda._core.writing import store
+from xp_cuda._engine.compiled import copy_into, deferred, new_array, recast
 
 WEAK_TYPES = frozenset({int, float, complex})
 SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
@@ -36,15 +34,14 @@ reading_sequence: ContextVar[bool] = ContextVar("xp_cuda_reading_sequence", defa
 
 def copied(array: ndarray, layout: Layout) -> ndarray:
     """Return a new array of `layout` with the values of `array`, cast and broadcast."""
-    view = array._view
-    copy = deferred(view[0].backend, copy_op(layout.dtype), [view], layout)
-    inherit_byte_order(copy._view, view)
+    copy = deferred(array._storage.backend, copy_op(layout.dtype), (array,), layout)
+    inherit_byte_order(copy, array)
     return copy
 
 
 def contiguous(array: ndarray, dtype: DType | None = None) -> ndarray:
     """Return the array in C order and as `dtype`, copying only if it must."""
-    layout = array._view[2]
+    layout = array._layout
     if layout.c_contiguous and (dtype is None or dtype == layout.dtype):
         return array
     return copied(array, packed(layout.shape, layout.dtype if dtype is None else dtype))
@@ -62,7 +59,7 @@ def backend_among(values: Iterable[Any]) -> Backend:
     """Return the device of the first of our arrays, or else the default one."""
     for value in values:
         if isinstance(value, ndarray):
-            return value._view[0].backend
+            return value._storage.backend
     return backend_for(None)
 
 
@@ -73,7 +70,7 @@ def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = N
     if hasattr(value, "_as_device_array"):  # an object of ours that stands for an array
         return as_array(value._as_device_array())
     if is_foreign_gpu_array(value):
-        return wrap(view_of_foreign(value))
+        return view_of_foreign(value)
     host = host_array(value, dtype)
     if host is None:
         return _stacked(value, backend, dtype)
@@ -129,13 +126,13 @@ def _first_device_array(value: Any) -> Any:
 def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
     dtype = native_dtype(host.dtype)
     if host.ndim:
-        like = layout_of(host.shape, host.strides, dtype, Role.WRITABLE)
-        array = wrap(upload(backend, host, dtype, axis_order(order, host.ndim, like)))
+        like = Layout(host.shape, host.strides, dtype, Role.WRITABLE)
+        array = upload(backend, host, dtype, axis_order(order, host.ndim, like))
     else:
         # One value travels as a kernel argument, with no transfer of its own.
         array = deferred(backend, copy_op(dtype), [dtype.type(host[()])], packed((), dtype))
     if not host.dtype.isnative:
-        note_byte_order(array._view, host.dtype, announced=False)
+        note_byte_order(array, host.dtype, announced=False)
     return array
 
 
@@ -148,7 +145,7 @@ def _as_item(part: Any) -> Any:
 
 def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> ndarray:
     if backend is None and (first := _first_device_array(sequence)) is not None:
-        backend = as_array(first)._view[0].backend
+        backend = as_array(first)._storage.backend
     backend = backend or backend_for(None)
     parts = [as_array(_as_item(part), backend, dtype) for part in sequence]
     if len({part.shape for part in parts}) > 1:
@@ -158,9 +155,9 @@ def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> nda
         )
     if dtype is None:
         dtype = np.result_type(*{part.dtype for part in parts})
-    result = wrap(allocate(backend, packed((len(parts), *parts[0].shape), dtype)))
+    result = new_array(backend, packed((len(parts), *parts[0].shape), dtype))
     for position, part in enumerate(parts):
-        store(result[position, ...]._view, copy_op(dtype), [part._view])
+        copy_into(result[position, ...], part)
     return result
 
 
@@ -177,7 +174,7 @@ def as_operands(values: Iterable[Any]) -> list[Any]:
         if isinstance(value, np.ndarray | np.generic) and not value.ndim:
             operands[position] = native_dtype(value.dtype).type(as_plain(np.asanyarray(value))[()])
         else:
-            operands[position] = wrap(as_array(value, backend)._view)
+            operands[position] = recast(as_array(value, backend), ndarray)
     if not any(type(value) is ndarray for value in operands):
         strong = [i for i, value in enumerate(operands) if type(value) not in WEAK_TYPES]
         position = strong[0] if strong else 0

@@ -13,8 +13,7 @@ from typing import Any, Self
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.errors import DeviceUnavailableError
-from xp_cuda._core.pending import materialize_all
-from xp_cuda._core.storage import LOCK
+from xp_cuda._engine.compiled import LOCK, materialize_all
 
 
 class _ThreadState(threading.local):
@@ -167,6 +166,6 @@ def available_devices() -> tuple[Device, ...]:
 def _prepare_for_exit() -> None:
     """Let daemon threads finish the call they are in, and start no other that is unsafe to cut."""
     for backend in list(open_backends.values()):
-        backend.exiting = True
+        backend.prepare_for_exit()
     if LOCK.acquire(timeout=10):
         LOCK.release()

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xp_cuda._core.call_site import warn
+from xp_cuda._engine.compiled import DTYPES
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -19,20 +20,7 @@ FLOAT32: DType = np.dtype("float32")
 FLOAT64: DType = np.dtype("float64")
 COMPLEX128: DType = np.dtype("complex128")
 
-ALL: tuple[DType, ...] = tuple(
-    np.dtype(f"{kind}{size}")
-    for kind, sizes in {
-        "b": [1],
-        "i": [1, 2, 4, 8],
-        "u": [1, 2, 4, 8],
-        "f": [2, 4, 8],
-        "c": [8, 16],
-    }.items()
-    for size in sizes
-)
-
-STRUCT_FIELDS = {dtype: {"F": "2f", "D": "2d"}.get(dtype.char, dtype.char) for dtype in ALL}
-"""How the `struct` module spells one element."""
+ALL: tuple[DType, ...] = DTYPES
 
 # Aliases (longlong) and the other byte order map to one object per dtype.
 _CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.newbyteorder())}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from xp_cuda._core.layout import Layout, Role
+from xp_cuda._engine.compiled import relaid, repoint
 
 _SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 _NAMES = (*_SHOWN, "BEHAVED", "CARRAY", "CONTIGUOUS", "FARRAY", "FNC", "FORC", "FORTRAN")
@@ -23,7 +24,7 @@ class Flags:
 
     @property
     def _layout(self) -> Layout:
-        layout: Layout = self._array._view[2]
+        layout: Layout = self._array._layout
         return layout
 
     @property
@@ -68,12 +69,12 @@ class Flags:
 
     @writeable.setter
     def writeable(self, value: bool) -> None:
-        storage, offset, layout = self._array._view
+        storage, layout = self._array._storage, self._array._layout
         if value and (layout.may_overlap_itself() or storage.layout.role is Role.READONLY):
             raise ValueError("cannot set WRITEABLE flag to True of this array")
         if bool(value) != self.writeable:
             role = Role.WRITABLE if value else Role.READONLY
-            self._array._view = (storage, offset, layout.with_role(role))
+            repoint(self._array, relaid(self._array, layout.with_role(role)))
 
     def __getitem__(self, key: str) -> bool:
         return bool(getattr(self, _attribute(key)))

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.errors import CaptureError
-from xp_cuda._core.layout import Role, Shape, layout_of, packed_strides
-from xp_cuda._core.storage import LOCK, View, holding, mark_exposed
+from xp_cuda._core.layout import Layout, Role, Shape, packed_strides
+from xp_cuda._engine.compiled import holding, mark_exposed
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
 
@@ -48,7 +49,7 @@ def _imported(backend: Backend, share: Callable[[Any, int], Any], value: Any) ->
         ) from error
 
 
-def view_of_foreign(value: Any) -> View:
+def view_of_foreign(value: Any) -> ndarray:
     """Share a GPU array's memory, after the work that its library has launched on it."""
     from cuda.core.utils import StridedMemoryView
 
@@ -72,7 +73,7 @@ def view_of_foreign(value: Any) -> View:
     return adopted(backend, shared, shared.ptr, shape, strides, shared.dtype, shared.readonly)
 
 
-def view_of_host(host: np.ndarray) -> View:
+def view_of_host(host: np.ndarray) -> ndarray:
     """Share a NumPy array's memory, on the cpu device."""
     readonly = not host.flags.writeable
     address = host.__array_interface__["data"][0]
@@ -89,13 +90,10 @@ def adopted(
     strides: Shape,
     dtype: Any,
     readonly: bool,
-) -> View:
-    layout = layout_of(
-        shape, strides, as_dtype(dtype), Role.READONLY if readonly else Role.WRITABLE
-    )
+) -> ndarray:
+    layout = Layout(shape, strides, as_dtype(dtype), Role.READONLY if readonly else Role.WRITABLE)
     if not dtype.isnative or any(position % dtype.itemsize for position in (address, *strides)):
         raise ValueError("memory that is byte-swapped or misaligned cannot be shared: copy it")
-    with LOCK:
-        storage = holding(backend, layout, backend.adopt(address, owner))
-        mark_exposed(storage)
-    return storage, 0, layout
+    array = holding(backend, layout, backend.adopt(address, owner))
+    mark_exposed(array)
+    return array

@@ -6,26 +6,19 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core import advanced_indexing as advanced
-from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, copy_op
-from xp_cuda._core.basic_indexing import (
-    BASIC_TYPES,
-    WHOLE,
-    apply_basic,
-    axes_used,
-    getitem,
-    spare_axes,
-)
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend
 from xp_cuda._core.bounds import FIRST_AXIS, take_checked
 from xp_cuda._core.byte_order import inherit_byte_order
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Role
-from xp_cuda._core.storage import View
 from xp_cuda._core.subclasses import stripped
-from xp_cuda._core.writing import check_writable, store
+from xp_cuda._engine.compiled import UPCALLS, Array, basic_view, copy_into, too_many_indices
 
+BASIC_TYPES = frozenset({int, slice, type(None), type(Ellipsis)})
+WHOLE = slice(None)
 _INVALID_INDEX = (
     "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or "
     "boolean arrays are valid indices"
@@ -35,50 +28,43 @@ _INVALID_INDEX = (
 def select(array: ndarray, key: Any) -> ndarray:
     """Index by a key that is not basic as it stands."""
     selected = _select(array, key)
-    inherit_byte_order(selected._view, array._view)
+    inherit_byte_order(selected, array)
     return selected
 
 
 def _select(array: ndarray, key: Any) -> ndarray:
-    view = array._view
-    if type(key) is ndarray and view[2].shape:
-        index = key._view[2]
+    if type(key) is ndarray and array.ndim:
+        index = key._layout
         if index.shape and index.dtype.kind in "iu":
             return take_checked(array, (key,), FIRST_AXIS)
-    items = _items(key, view[0].backend)
+    items = _items(key, array._storage.backend)
     if _is_whole_mask(items, array):
         return advanced.select_masked(array, items[0])
     if BASIC_TYPES.issuperset(map(type, items)):
-        return getitem(array, items)
-    basic, indices = _apply_all(view, items)
-    return advanced.take(wrap(basic), indices)
+        return Array.__getitem__(array, items)
+    basic, indices = _apply_all(array, items)
+    return advanced.take(basic, indices)
 
 
-def assign(array: ndarray, key: Any, view: View | None, value: Any) -> None:
+def assign(array: ndarray, key: Any, view: ndarray | None, value: Any) -> None:
     """Assign any value. `view` is what a basic key has selected."""
-    storage, _, layout = array._view
-    check_writable(layout)
+    storage, layout = array._storage, array._layout
     items = _items(key, storage.backend) if view is None else ()
-    if type(value) is not ndarray or value._view[2].dtype is not layout.dtype:
+    if type(value) is not ndarray or value._layout.dtype is not layout.dtype:
         value = _assignable(value, layout.dtype, storage.backend)
     if view is None:
         if _is_whole_mask(items, array):
             advanced.assign_masked(array, items[0], value)
             return
-        view, indices = _apply_all(array._view, items)
+        view, indices = _apply_all(array, items)
         if indices.arrays:
-            advanced.put(wrap(view), indices, value)
+            advanced.put(view, indices, value)
             return
-    if isinstance(value, ndarray):
-        shape = view[2].shape
-        if value._view[2].shape != shape:
-            if not (shape or _has_ellipsis(key)):
-                raise ValueError("setting an array element with a sequence.")
-            value = advanced.fitted(value, shape)
-        value = value._view
-        if value == view:  # the second half of `a[key] += b`
-            return
-    store(view, copy_op(layout.dtype), [value])
+    if isinstance(value, ndarray) and value.shape != view.shape:
+        if not (view.ndim or _has_ellipsis(key)):
+            raise ValueError("setting an array element with a sequence.")
+        value = advanced.fitted(value, view.shape)
+    copy_into(view, value)
 
 
 def _has_ellipsis(key: Any) -> bool:
@@ -101,7 +87,7 @@ def _assignable(value: Any, dtype: DType, backend: Backend) -> Any:
 
 def _items(key: Any, backend: Backend) -> tuple[Any, ...]:
     """Return the key as ints, slices, None, Ellipsis, and integer or boolean arrays."""
-    if type(key) is ndarray and key._view[2].dtype is BOOL:
+    if type(key) is ndarray and key._layout.dtype is BOOL:
         return (key,)
     items = tuple(key) if isinstance(key, tuple) else (key,)
     if BASIC_TYPES.issuperset(map(type, items)):
@@ -113,7 +99,7 @@ def _index(item: Any, backend: Backend) -> Any:
     is_array = isinstance(item, ndarray | np.ndarray) or is_foreign_gpu_array(item)
     if not is_array and not isinstance(item, bool | np.bool_) and hasattr(item, "__index__"):
         return operator.index(item)
-    if isinstance(item, ndarray) and item._view[2].role is Role.SCALAR and item.dtype.kind in "iu":
+    if isinstance(item, ndarray) and item._layout.role is Role.SCALAR and item.dtype.kind in "iu":
         return int(item)  # like NumPy's scalar, it selects a view; a bounds check would wait too
     index: Any = item
     if not isinstance(item, ndarray):
@@ -138,15 +124,23 @@ def _is_whole_mask(items: tuple[Any, ...], array: ndarray) -> bool:
     return bool(items[0].dtype == BOOL and items[0].shape == array.shape)
 
 
-def _apply_all(view: View, items: tuple[Any, ...]) -> tuple[View, advanced.Indices]:
+def _axes_used(item: Any) -> int:
+    if item is None or item is Ellipsis:
+        return 0
+    return 1 if type(item) in BASIC_TYPES or item.dtype != BOOL else int(item.ndim)
+
+
+def _apply_all(array: ndarray, items: tuple[Any, ...]) -> tuple[ndarray, advanced.Indices]:
     """Return the view that the basic items select, and the array items."""
-    spare = spare_axes(items, len(view[2].shape))
+    spare = array.ndim - sum(map(_axes_used, items))
+    if spare < 0:
+        raise too_many_indices(array.ndim, array.ndim - spare)
     basic: list[Any] = []
     arrays: list[advanced.Index] = []
     fancy: list[tuple[int, int]] = []  # (place in the key, place in the view) of arrays and ints
     axis = kept = 0
     for place, item in enumerate(items):
-        used = spare if item is Ellipsis else axes_used(item)
+        used = spare if item is Ellipsis else _axes_used(item)
         if type(item) is int or type(item) not in BASIC_TYPES:
             fancy.append((place, kept))
         if type(item) in BASIC_TYPES:
@@ -156,6 +150,9 @@ def _apply_all(view: View, items: tuple[Any, ...]) -> tuple[View, advanced.Indic
             basic += [WHOLE] * used
         axis += used
         kept += 1 if item is None else 0 if type(item) is int else used
-    view = apply_basic(view, tuple(basic)) or view
+    view = basic_view(array, tuple(basic))
     adjacent = arrays and fancy[-1][0] - fancy[0][0] == len(fancy) - 1
     return view, advanced.Indices(arrays, fancy[0][1] if adjacent else 0)
+
+
+UPCALLS.select, UPCALLS.assign = select, assign

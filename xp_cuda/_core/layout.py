@@ -1,10 +1,8 @@
 """How an array's elements sit in memory. Pure arithmetic: nothing here touches data."""
 
-import enum
 import math
 import operator
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -12,6 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xp_cuda._core.dtypes import DType
+from xp_cuda._engine.compiled import UPCALLS
+from xp_cuda._engine.compiled import Layout as Layout
+from xp_cuda._engine.compiled import Role as Role
+from xp_cuda._engine.compiled import broadcast_strides as broadcast_strides
+from xp_cuda._engine.compiled import common_axis_order as common_axis_order
+from xp_cuda._engine.compiled import compacted as compacted
+from xp_cuda._engine.compiled import packed as packed
+from xp_cuda._engine.compiled import result_layout as result_layout
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -19,98 +25,6 @@ MAX_DIMENSIONS = 64
 PLAN_CACHE_SIZE = 1 << 14
 NOMINAL_ADDRESS = 1 << 56  # far from null, in place of which NumPy would allocate memory
 _SEQUENCES = (tuple, list, range)
-_OVERLAP_EFFORT = 100  # candidate solutions; past that, views count as overlapping
-
-
-class Role(enum.IntEnum):
-    """What a view may be used for."""
-
-    WRITABLE = 0
-    READONLY = 1
-    SCALAR = 2  # 0-d, standing where NumPy has a scalar: `+=` rebinds the name
-    IOTA = 3  # backed by no memory: each element's value is its own offset
-    TABLE = 4  # given whole to an operation that does its own addressing
-
-
-class Layout:
-    """Shape, byte strides, dtype and role. Made by `layout_of`, and hashed by identity."""
-
-    __slots__ = (
-        "c_contiguous",
-        "dense",
-        "dtype",
-        "element",
-        "f_contiguous",
-        "high",
-        "low",
-        "nbytes",
-        "role",
-        "shape",
-        "size",
-        "strides",
-    )
-
-    def __init__(self, shape: Shape, strides: Shape, dtype: DType, role: Role) -> None:
-        if len(shape) > MAX_DIMENSIONS:
-            raise ValueError(
-                f"maximum supported dimension for an ndarray is {MAX_DIMENSIONS}, "
-                f"found {len(shape)}"
-            )
-        self.shape = shape
-        self.strides = strides
-        self.dtype = dtype
-        self.role = role
-        self.element: Layout | None = None  # of a single element, once one has been indexed
-        self.size = math.prod(shape)
-        self.nbytes = self.size * dtype.itemsize
-        if self.nbytes > sys.maxsize:
-            raise ValueError(f"array is too big: shape {shape} of {dtype} overflows a byte count")
-        # The view touches bytes low <= b < high, counted from its first element.
-        self.low = self.high = 0
-        self.c_contiguous = self.f_contiguous = self.dense = True
-        if self.size:
-            self._measure([axis for axis in zip(strides, shape, strict=True) if axis[1] > 1])
-
-    def _measure(self, axes: list[tuple[int, int]]) -> None:
-        self.high = unit = self.dtype.itemsize
-        for stride, n in axes:
-            if stride < 0:
-                self.low += stride * (n - 1)
-            else:
-                self.high += stride * (n - 1)
-        self.c_contiguous = self.f_contiguous = self.dense = _is_packed(axes[::-1], unit)
-        if len(axes) > 1:
-            self.f_contiguous = _is_packed(axes, unit)
-            self.dense = self.c_contiguous or _is_packed(sorted(axes), unit)
-
-    def may_overlap_itself(self) -> bool:
-        """Tell whether some stride fails to clear all that the smaller ones reach."""
-        reach = self.dtype.itemsize
-        for stride, length in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
-            if length > 1 and stride < reach:
-                return bool(self.size)
-            reach += stride * (length - 1)
-        return False
-
-    def with_role(self, role: Role) -> "Layout":
-        return layout_of(self.shape, self.strides, self.dtype, role)
-
-    def viewed(self, shape: Shape, strides: Shape) -> "Layout":
-        """Return the layout of another view of the same elements."""
-        role = Role.WRITABLE if shape and self.role is Role.SCALAR else self.role
-        return layout_of(shape, strides, self.dtype, role)
-
-
-# Interned, so that plans can be looked up by identity. An eviction costs only a plan miss.
-layout_of = lru_cache(PLAN_CACHE_SIZE)(Layout)
-
-
-def _is_packed(fastest_first: Iterable[tuple[int, int]], itemsize: int) -> bool:
-    for stride, n in fastest_first:
-        if stride != itemsize:
-            return False
-        itemsize *= n
-    return True
 
 
 def packed_strides(shape: Shape, unit: int, slowest_first: Sequence[int] | None = None) -> Shape:
@@ -120,20 +34,6 @@ def packed_strides(shape: Shape, unit: int, slowest_first: Sequence[int] | None 
         strides[axis] = unit
         unit *= shape[axis] or 1
     return tuple(strides)
-
-
-@lru_cache(PLAN_CACHE_SIZE)
-def packed(shape: Shape, dtype: DType, slowest_first: Shape | None = None) -> Layout:
-    """Return the layout of a new array."""
-    return layout_of(
-        shape, packed_strides(shape, dtype.itemsize, slowest_first), dtype, Role.WRITABLE
-    )
-
-
-@lru_cache(PLAN_CACHE_SIZE)
-def compacted(layout: Layout) -> Layout:
-    """Return the layout of a copy that keeps the order of the axes in memory."""
-    return packed(layout.shape, layout.dtype, axis_order("K", len(layout.shape), layout))
 
 
 Gaps: TypeAlias = tuple[tuple[int, Layout], ...]
@@ -161,13 +61,11 @@ def gaps_around(layout: Layout, offset: int, nbytes: int) -> Gaps | None:
     for start, length, repeats in runs:
         if length:
             strides, shape = zip(*repeats[::-1], (unit, length // unit), strict=True)
-            gaps.append((start, layout_of(shape, strides, np.dtype(f"u{unit}"), Role.WRITABLE)))
+            gaps.append((start, Layout(shape, strides, np.dtype(f"u{unit}"), Role.WRITABLE)))
     return tuple(gaps)
 
 
-def result_layout(shape: Shape, dtype: DType, slowest_first: Shape | None = None) -> Layout:
-    """Like `packed`, for a result that NumPy would return as a scalar when it is 0-d."""
-    return packed(shape, dtype, slowest_first) if shape else layout_of((), (), dtype, Role.SCALAR)
+UPCALLS.gaps_around = gaps_around
 
 
 def order_letter(order: str | None, default: str, allowed: str = "CFAK") -> str:
@@ -189,29 +87,6 @@ def axis_order(order: str, ndim: int, like: Layout | None = None) -> Shape:
         elif order == "K" and len(like.shape) == ndim:
             return tuple(sorted(axes, key=lambda axis: -abs(like.strides[axis])))
     return axes[::-1] if order == "F" else axes
-
-
-def common_axis_order(shape: Shape, layouts: Iterable[Layout]) -> Shape:
-    """Return the memory order the operands agree on, slowest first; C order where they do not."""
-    operands = [broadcast_strides(layout, shape) for layout in layouts]
-    fastest_first: list[int] = []
-    for axis in reversed(range(len(shape))):
-        place = len(fastest_first)
-        for position in reversed(range(place)):
-            other = fastest_first[position]
-            faster = [abs(s[axis]) < abs(s[other]) for s in operands if s[axis] and s[other]]
-            if not all(faster):
-                break
-            if faster:
-                place = position
-        fastest_first.insert(place, axis)
-    return tuple(reversed(fastest_first))
-
-
-def broadcast_strides(layout: Layout, shape: Shape) -> Shape:
-    """Return the strides that walk `layout` over `shape`: zero where it does not move."""
-    own = [0 if n == 1 else s for n, s in zip(layout.shape, layout.strides, strict=True)]
-    return (0,) * (len(shape) - len(own)) + tuple(own)
 
 
 def broadcasts_to(shape: Shape, target: Shape) -> bool:
@@ -262,13 +137,6 @@ def footprint(layout: Layout, address: int = NOMINAL_ADDRESS) -> np.ndarray:
 
 
 @lru_cache(PLAN_CACHE_SIZE)
-def may_share_bytes(a: Layout, b: Layout, distance: int) -> bool:
-    """Tell whether `a` has a byte in common with `b`, which starts `distance` bytes further on."""
-    first, second = footprint(a), footprint(b, NOMINAL_ADDRESS + distance)
-    return np.may_share_memory(first, second, max_work=_OVERLAP_EFFORT)  # type: ignore[arg-type]
-
-
-@lru_cache(PLAN_CACHE_SIZE)
 def resolve_shape(size: int, requested: Shape) -> Shape:
     """Fill in the -1 of a requested shape, and check it against the size."""
     shape: Shape = np.broadcast_to(False, size).reshape(requested).shape
@@ -288,4 +156,4 @@ def reshaped(layout: Layout, shape: Shape) -> Layout | None:
 def reinterpreted(layout: Layout, dtype: DType) -> Layout:
     """Return the layout of the same bytes read as another dtype."""
     view = footprint(layout).view(dtype)
-    return layout_of(view.shape, view.strides, dtype, layout.role)
+    return Layout(view.shape, view.strides, dtype, layout.role)

@@ -18,12 +18,11 @@ import numpy as np
 from xp_cuda._core.backend import op_of
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.dtypes import BOOL
-from xp_cuda._core.layout import Layout, Role, layout_of
+from xp_cuda._core.layout import Layout, Role
 from xp_cuda._core.mirroring import Mirror, mirror
-from xp_cuda._core.pending import read
-from xp_cuda._core.storage import LOCK, Storage, View, holding, notes_on
+from xp_cuda._core.notes import version_in
 from xp_cuda._core.transfer import upload
-from xp_cuda._core.writing import store, write
+from xp_cuda._engine.compiled import LOCK, Array, Storage, array_at, holding, read, store, write
 
 # How many open loans a new copy is brought up to date with: a list of all rows must stay O(n).
 _RECENT_LOANS = 8
@@ -33,59 +32,42 @@ _open: "weakref.WeakKeyDictionary[Storage, dict[_Loan, None]]" = weakref.WeakKey
 _by_owner: dict[int, "_Loan"] = {}
 
 
-class _Watched(Storage):
-    """The class of a storage while it has open loans, so that no other pays for a check.
-
-    Every read and write begins by asking for one of these two attributes. It has no pending
-    readers, which would ask in the middle of a launch.
-    """
-
-    __slots__ = ()
-
-    backend = property(lambda self: _closed(self).backend)
-    memory = property(lambda self: _closed(self).memory)
-
-
 @contextlib.contextmanager
 def _unwatched(storage: Storage) -> Iterator[dict["_Loan", None]]:
     """Let a storage be used without closing its loans, which may be edited meanwhile."""
     with LOCK:
-        storage.__class__ = Storage
+        storage.watcher = None
         loans = _open.pop(storage, {})
         try:
             yield loans
         finally:
             if loans:
                 _open[storage] = loans
-                storage.__class__ = _Watched
+                storage.watcher = _close
 
 
-def _closed(storage: Storage) -> Storage:
+def _close(storage: Storage) -> None:
+    """Watches a storage with open loans. That has no pending readers, which would not ask."""
     with _unwatched(storage) as loans:
         for loan in loans:
             loan.carry_back(storage)
         for loan in loans:
-            loan.version = _version(storage)
+            loan.version = version_in(storage)
         loans.clear()
-    return storage
 
 
 def close_loans() -> None:
     """Carry all changes back, ahead of a graph, which uses arrays without asking for them."""
     for storage in list(_open):
-        _closed(storage)
-
-
-def _version(storage: Storage) -> object:
-    return notes_on(storage).setdefault("version", object())
+        _close(storage)
 
 
 def _as_words(layout: Layout) -> Layout:
     """Return the same bytes as unsigned integers, which compare bit for bit."""
     if layout.dtype.itemsize <= 8:
         word = np.dtype(f"u{layout.dtype.itemsize}")
-        return layout_of(layout.shape, layout.strides, word, Role.WRITABLE)
-    return layout_of((*layout.shape, 2), (*layout.strides, 8), np.dtype("u8"), Role.WRITABLE)
+        return Layout(layout.shape, layout.strides, word, Role.WRITABLE)
+    return Layout((*layout.shape, 2), (*layout.strides, 8), np.dtype("u8"), Role.WRITABLE)
 
 
 def _snapshot(host: np.ndarray) -> np.ndarray:
@@ -103,12 +85,12 @@ def _snapshot(host: np.ndarray) -> np.ndarray:
 class _Loan:
     """A host copy of some of a storage, and what that held when it was last carried back."""
 
-    def __init__(self, view: View, mirrored: Mirror) -> None:
-        _, _, (lent, self._offset, layout), host = mirrored
-        self.storage = weakref.ref(view[0], self._forget)
-        self.place = view[1:]
+    def __init__(self, view: Array, mirrored: Mirror) -> None:
+        lent, host = mirrored.source, mirrored.copy
+        self.storage = weakref.ref(view._storage, self._forget)
+        self.place, self._offset = (view._offset, view._layout), lent._offset
         self.version: object = None  # of the storage, once the loan is closed
-        self._backend, self._words = lent.backend, _as_words(layout)
+        self._backend, self._words = lent._storage.backend, _as_words(lent._layout)
         self._host = (host if host.itemsize <= 8 else host[..., None]).view(self._words.dtype)
         self._before: np.ndarray | None = _snapshot(self._host)
         self._site = call_site()[0]
@@ -126,7 +108,7 @@ class _Loan:
             now = self._host.copy("K")  # another thread may still be writing
             word, axes = now.dtype, tuple(range(now.ndim))
             changed = upload(self._backend, np.asarray(now != self._before), BOOL, axes)
-            target = (storage, self._offset, self._words)
+            target = array_at(storage, self._offset, self._words)
             arguments = [changed, upload(self._backend, now, word, axes), target]
             store(target, op_of("where", (BOOL, word, word), word), arguments)
             self._before = now
@@ -142,11 +124,11 @@ class _Loan:
         if not (changed := self._has_changed()):
             self._forget()
         carried = False
-        is_busy = LOCK._is_owned() or self._backend.capturing  # type: ignore[attr-defined]
-        if not is_busy and LOCK.acquire(blocking=False):
+        is_busy = LOCK.is_held() or self._backend.capturing
+        if not is_busy and LOCK.acquire(timeout=0):
             try:
                 with _unwatched(storage) as loans:
-                    if carried := self.version in (None, _version(storage)):
+                    if carried := self.version in (None, version_in(storage)):
                         self.carry_back(storage)
                     loans.pop(self, None)
             finally:
@@ -161,30 +143,30 @@ class _Loan:
             warnings.warn_explicit(message, RuntimeWarning, file, int(line))
 
 
-def lend(view: View, with_base: bool) -> np.ndarray:
+def lend(view: Array, with_base: bool) -> np.ndarray:
     """Return `mirror`'s copy of a view. Unless that is read-only, watch it for changes."""
-    storage, offset, layout = view
+    storage, offset, layout = view._storage, view._offset, view._layout
     with _unwatched(storage) as loans:
         for loan in reversed(list(islice(reversed(loans), _RECENT_LOANS))):
             loan.carry_back(storage)
         # The download waits outside the lock, and must not count as a use.
         twin = holding(storage.backend, storage.layout, read(view)[0])
-    mirrored = mirror((twin, offset, layout), with_base)
+    mirrored = mirror(array_at(twin._storage, offset, layout), with_base)
     if layout.role is Role.READONLY:
         mirrored.array.flags.writeable = mirrored.owner.flags.writeable = False
         return mirrored.array
     loan, owner = _Loan(view, mirrored), id(mirrored.owner)
     with _unwatched(storage) as loans:
-        write((storage, 0, storage.layout))  # launches the pending readers
+        write(array_at(storage, 0, storage.layout))  # launches the pending readers
         loans[loan] = None
     _by_owner[owner] = loan
     weakref.finalize(mirrored.owner, loan.end, owner)
     return mirrored.array
 
 
-def lender_of(value: Any) -> View | None:
+def lender_of(value: Any) -> Array | None:
     """Return the view that a NumPy array is a lent copy of, or is part of one."""
     loan = _by_owner.get(id(value.base)) if isinstance(value, np.ndarray) else None
     if loan is None or (storage := loan.storage()) is None:
         return None
-    return storage, *loan.place
+    return array_at(storage, *loan.place)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import Layout
-from xp_cuda._core.pending import materialize, members
+from xp_cuda._core.notes import notes_on
 from xp_cuda._core.primitives import compact, iota
-from xp_cuda._core.storage import LOCK, notes_on
 from xp_cuda._core.views import backend_of
+from xp_cuda._engine.compiled import LOCK, launch, members
 
 _SHARE_OF_CAPACITY = 256
 
@@ -25,23 +25,24 @@ class _Use:
 
 
 def first_selection(mask: ndarray, values: ndarray) -> ndarray:
-    storage, offset, layout = mask._view
+    storage, offset, layout = mask._storage, mask._offset, mask._layout
     with LOCK:
         # A compaction reads its mask twice, so only comparisons and logic are left to be repeated.
-        if storage.op and any(s.layout.dtype != BOOL for s in members([mask._view])[1]):
-            materialize(storage)
+        if storage.op and any(s.layout.dtype != BOOL for s in members(storage)[1]):
+            launch(mask)
+        notes = notes_on(storage)  # which a write during the wait discards
         selected = compact(mask, values)
         if 8 * selected.size <= storage.backend.capacity // _SHARE_OF_CAPACITY:
-            notes_on(storage)["mask"] = _Use(offset, layout, selected.size)
+            notes["mask"] = _Use(offset, layout, selected.size)
     return selected
 
 
 def known_positions(mask: ndarray) -> ndarray | None:
     """Return `true_positions` without a wait, if the mask has indexed before as it is now."""
-    storage, offset, layout = mask._view
+    storage, offset, layout = mask._storage, mask._offset, mask._layout
     with LOCK:
         use: _Use | None = notes_on(storage).get("mask")
-        if use is None or use.offset != offset or use.layout is not layout:
+        if use is None or use.offset != offset or use.layout != layout:
             return None
         in_graph = storage.backend.capturing or (storage.op is None and storage.memory.fixed)
         if storage.exposed or in_graph:  # it may have changed unseen

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xp_cuda._core.layout import Layout, Role, layout_of, packed
-from xp_cuda._core.storage import View
+from xp_cuda._core.layout import Layout, Role, packed
 from xp_cuda._core.transfer import download
+from xp_cuda._engine.compiled import Array, array_at
 
 # Stride tricks reach beyond a view, so all of its storage is copied up to this size.
 _WHOLE_BYTES = 1 << 17
@@ -17,16 +17,16 @@ _GAPS_RATIO, _GAPS_BYTES = 4, 1 << 24
 class Mirror(NamedTuple):
     array: np.ndarray  # the view's copy
     owner: np.ndarray  # lives as long as `array` or any view of that
-    source: View  # all that was downloaded
+    source: Array  # all that was downloaded
     copy: np.ndarray  # of `source`, in the same memory as `array`, but with no hold on `owner`
 
 
-def _whole(view: View) -> View:
+def _whole(view: Array) -> Array:
     """Return all that a storage holds, as words that divide its own elements and the view's."""
-    storage, _, layout = view
+    storage, layout = view._storage, view._layout
     low, high = storage.layout.low, storage.layout.high
     size = min(layout.dtype.itemsize, storage.layout.dtype.itemsize, 8)
-    return storage, low, packed(((high - low) // size,), np.dtype(f"u{size}"))
+    return array_at(storage, low, packed(((high - low) // size,), np.dtype(f"u{size}")))
 
 
 def _narrowed(layout: Layout) -> Layout:
@@ -39,16 +39,16 @@ def _narrowed(layout: Layout) -> Layout:
             narrow += unit * (abs(stride) != filled)
             strides[axis] = narrow if stride > 0 else -narrow
             filled, narrow = abs(stride) * length, narrow * length
-    return layout_of(layout.shape, tuple(strides), layout.dtype, Role.WRITABLE)
+    return Layout(layout.shape, tuple(strides), layout.dtype, Role.WRITABLE)
 
 
-def mirror(view: View, with_base: bool) -> Mirror:
+def mirror(view: Array, with_base: bool) -> Mirror:
     """Copy a non-empty view. `with_base` puts it inside a copy of its storage, however large."""
-    _, offset, layout = view
+    offset, layout = view._offset, view._layout
     source = _whole(view)
-    if with_base or source[2].nbytes <= _WHOLE_BYTES:
+    if with_base or source.nbytes <= _WHOLE_BYTES:
         memory = copy = download(source)
-        start = offset - source[1]
+        start = offset - source._offset
     elif layout.dense:
         source, copy = view, download(view)
         memory, start = copy.ravel("K"), 0

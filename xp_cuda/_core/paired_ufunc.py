@@ -20,7 +20,7 @@ from xp_cuda._core.ufunc import (
     ufunc,
 )
 from xp_cuda._core.views import backend_of
-from xp_cuda._core.writing import check_writable
+from xp_cuda._engine.compiled import check_writable
 
 
 class PairedUfunc(ufunc):
@@ -48,7 +48,7 @@ class PairedUfunc(ufunc):
         values = as_operands((*operands, as_array(False, backend)))[:-1]
         loop = resolve_loop(
             self._function,
-            [x._view[2] if type(x) is ndarray else type(x) for x in values],
+            [x._layout if type(x) is ndarray else type(x) for x in values],
             [None if target is None else target.dtype for target in targets],
             loop_signature(self._function, dtype, signature),
             casting,
@@ -89,7 +89,7 @@ def _checked(targets: list[ndarray | None], result: ndarray) -> list[ndarray | N
     """Refuse a bad second output before the first is written."""
     for target in targets:
         if target is not None:
-            check_writable(target._view[2])
+            check_writable(target._layout)
             if not broadcasts_to(result.shape, target.shape):
                 raise ValueError(f"out has shape {target.shape}, but the result {result.shape}")
     return targets
@@ -98,5 +98,5 @@ def _checked(targets: list[ndarray | None], result: ndarray) -> list[ndarray | N
 def _placed(result: ndarray, target: ndarray | None, where: Any, order: str) -> ndarray:
     if target is None and where is True and order == "K":
         return result
-    bound = (backend_of(result), copy_op(result.dtype), [result._view], result._view[2])
+    bound = (backend_of(result), copy_op(result.dtype), [result], result._layout)
     return complete(bound, target, where, order)

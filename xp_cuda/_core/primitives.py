@@ -1,77 +1,53 @@
 """The backend's primitives on arrays: the vocabulary that routines are written in."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
-from xp_cuda._core.array import ndarray, wrap
-from xp_cuda._core.backend import Backend, Op, Reduction, Region, copy_op, op_of
+from xp_cuda._core.array import ndarray
+from xp_cuda._core.backend import Backend, Op, Reduction, Region, op_of
 from xp_cuda._core.convert import backend_among
-from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import BOOL, INT64, DType
-from xp_cuda._core.launching import Fold, launch_reduction
-from xp_cuda._core.layout import (
-    PLAN_CACHE_SIZE,
-    Layout,
-    Role,
-    Shape,
-    broadcast_shapes,
-    common_axis_order,
-    layout_of,
-    packed,
-    packed_strides,
-    result_layout,
+from xp_cuda._core.layout import Layout, Role, Shape, packed, packed_strides, result_layout
+from xp_cuda._core.notes import version_in
+from xp_cuda._core.views import backend_of, relaid
+from xp_cuda._engine.compiled import (
+    LOCK,
+    check_writable,
+    deferred,
+    fuse,
+    holding,
+    launch,
+    mixed_devices,
+    prepared,
+    read,
+    run_expression,
+    store,
+    unspoilt,
+    write,
 )
-from xp_cuda._core.pending import fuse, materialize, mixed_devices, prepare, read
-from xp_cuda._core.storage import LOCK, Argument, Storage, allocate, holding, notes_on
-from xp_cuda._core.views import backend_of
-from xp_cuda._core.writing import scatter, store
+from xp_cuda._engine.compiled import broadcast_result as broadcast_result
+from xp_cuda._engine.compiled import constant as constant
+from xp_cuda._engine.compiled import copy_into as copy_into
+from xp_cuda._engine.compiled import new_array as new_array
+from xp_cuda._engine.compiled import reduce as reduce
 
 
 def version_of(array: ndarray) -> object:
     """Return a value that compares unequal after any write that passes the write gate."""
-    view = array._view
-    return view, notes_on(view[0]).setdefault("version", object())
-
-
-def new_array(backend: Backend, layout: Layout) -> ndarray:
-    return wrap(allocate(backend, layout))
-
-
-def constant(backend: Backend, layout: Layout, value: Any) -> ndarray:
-    return deferred(backend, copy_op(layout.dtype), [layout.dtype.type(value)], layout)
+    return array._storage, array._offset, array._layout, version_in(array._storage)
 
 
 def iota(backend: Backend, shape: Shape, steps: Shape | None = None, start: int = 0) -> ndarray:
     """Return `start + sum(index * steps)`, in no memory. For use only as an operand."""
-    layout = layout_of(
-        shape, packed_strides(shape, 1) if steps is None else steps, INT64, Role.IOTA
-    )
-    return wrap((_nowhere(backend), start, layout))
+    layout = Layout(shape, packed_strides(shape, 1) if steps is None else steps, INT64, Role.IOTA)
+    return relaid(_nowhere(backend), layout, start)
 
 
 @cache
-def _nowhere(backend: Backend) -> Storage:
+def _nowhere(backend: Backend) -> ndarray:
     """All iotas view one storage, so that equal ones are a single input of an expression."""
-    return holding(backend, layout_of((), (), INT64, Role.IOTA), backend.adopt(0, None))
-
-
-@lru_cache(PLAN_CACHE_SIZE)
-def broadcast_result(dtype: DType, *layouts: Layout) -> Layout:
-    """Return the layout of an elementwise result, in the memory order of its operands."""
-    layouts = tuple([layout for layout in layouts if layout.role is not Role.TABLE])
-    shapes = {layout.shape for layout in layouts if layout.shape}
-    shape = shapes.pop() if len(shapes) == 1 else broadcast_shapes(*[x.shape for x in layouts])
-    if len(shape) < 2 or all(layout.c_contiguous for layout in layouts):
-        return result_layout(shape, dtype)
-    return result_layout(shape, dtype, common_axis_order(shape, layouts))
-
-
-def _arguments(operands: Sequence[Any], dtypes: Sequence[DType]) -> list[Argument]:
-    return [
-        x._view if isinstance(x, ndarray) else dtype.type(x)
-        for x, dtype in zip(operands, dtypes, strict=True)
-    ]
+    return holding(backend, Layout((), (), INT64, Role.IOTA), backend.adopt(0, None))
 
 
 def apply(name: str, inputs: tuple[DType, ...], output: DType, *operands: Any) -> ndarray:
@@ -80,19 +56,12 @@ def apply(name: str, inputs: tuple[DType, ...], output: DType, *operands: Any) -
 
 
 def apply_op(op: Op, operands: Sequence[Any], layout: Layout | None = None) -> ndarray:
-    args = _arguments(operands, op.inputs)
-    layout = layout or broadcast_result(op.output, *[x[2] for x in args if type(x) is tuple])
-    return deferred(backend_among(operands), op, args, layout)
+    return deferred(backend_among(operands), op, operands, layout)
 
 
 def apply_into(out: ndarray, name: str, inputs: tuple[DType, ...], *operands: Any) -> None:
     """Store an elementwise operation whose operands broadcast to `out`."""
-    store(out._view, op_of(name, inputs, out.dtype), _arguments(operands, inputs))
-
-
-def copy_into(out: ndarray, value: Any) -> None:
-    dtype = out._view[2].dtype
-    store(out._view, copy_op(dtype), _arguments((value,), (dtype,)))
+    store(out, op_of(name, inputs, out.dtype), operands)
 
 
 def copy_where(out: ndarray, mask: ndarray, values: Any) -> None:
@@ -101,10 +70,10 @@ def copy_where(out: ndarray, mask: ndarray, values: Any) -> None:
 
 def gather(source: ndarray, offsets: ndarray, layout: Layout | None = None) -> ndarray:
     """Return the elements at byte offsets from the first of `source`. Checks no bounds."""
-    storage, offset, own = source._view
+    own = source._layout
     op = op_of("load", (own.dtype, INT64), own.dtype)
-    args = [(storage, offset, own.with_role(Role.TABLE)), offsets._view]
-    return deferred(storage.backend, op, args, layout or result_layout(offsets.shape, own.dtype))
+    args = (relaid(source, own.with_role(Role.TABLE)), offsets)
+    return deferred(backend_of(source), op, args, layout or result_layout(offsets.shape, own.dtype))
 
 
 def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> None:
@@ -115,33 +84,23 @@ def scatter_into(table: ndarray, name: str, offsets: ndarray, *values: Any) -> N
 
 def scatter_op(table: ndarray, op: Op, operands: Sequence[Any], space: ndarray) -> None:
     """Run `op(table, *operands)` at each point of `space`, for what it writes to the table."""
-    scatter(table._view, op, _arguments(operands, op.inputs[1:]), space._view[2])
-
-
-def reduce(array: ndarray, fold: Fold, divisor: float = 1.0) -> ndarray:
-    """Reduce a non-empty array."""
-    storage, _, layout = view = array._view
+    backend = same_backend([table, *[x for x in operands if isinstance(x, ndarray)]])
+    check_writable(table._layout)
+    if not space.size:
+        return
+    whole = relaid(table, table._layout.with_role(Role.TABLE))
     with LOCK:
-        if storage.op is not None and layout is not storage.layout:
-            materialize(storage)
-        result = launch_reduction(storage.backend, None, [view], fold, divisor)
-    return wrap((result, 0, fold.returned))
-
-
-def reduce_op(op: Op, a: ndarray, b: ndarray, terms: Layout, fold: Fold) -> ndarray:
-    """Reduce the `terms` that `op(a, b)` would be, without making an array of them."""
-    backend, args = a._view[0].backend, [a._view, b._view]
-    with LOCK:
-        prepare(backend, args, terms)
-        result = launch_reduction(backend, op, args, fold, 1.0)
-    return wrap((result, 0, fold.returned))
+        memory = write(table)[0]
+        operands = unspoilt(table, operands, True)
+        backend.order((), [memory])
+        run_expression(prepared(backend, op, (whole, *operands), space._layout)[0])
 
 
 def scan_into(out: ndarray, array: ndarray, reduction: Reduction) -> None:
     """Write a running sum or product into `out`, which must be new."""
     if array.size:
         with LOCK:
-            backend_of(array).scan(fuse([array._view]), reduction, read(out._view))
+            backend_of(array).scan(fuse([array]), reduction, read(out))
 
 
 def compact(mask: ndarray, values: ndarray, count: int | None = None) -> ndarray:
@@ -149,13 +108,15 @@ def compact(mask: ndarray, values: ndarray, count: int | None = None) -> ndarray
 
     `count` saves a wait. It must be right.
     """
-    backend, layout = same_backend((values, mask)), values._view[2]
+    backend, layout = same_backend((values, mask)), values._layout
     if not layout.size:
         return new_array(backend, packed((0,), layout.dtype))
     with LOCK:
-        memory, count = backend.compact(fuse([mask._view, values._view]), layout.dtype, count)
-    layout = packed((count,), layout.dtype)
-    return wrap((holding(backend, layout, memory), 0, layout))
+        while (found := backend.compact(fuse([mask, values]), layout.dtype, count)) is None:
+            mask, values = mask.copy(), values.copy()  # which no other thread can write
+            launch(mask)
+            launch(values)
+    return holding(backend, packed((found[1],), layout.dtype), found[0])
 
 
 def run(primitive: str, *arrays: ndarray, **options: Any) -> None:
@@ -172,7 +133,7 @@ def multiply_matrices(a: ndarray, b: ndarray, out: Layout, result: Layout) -> nd
         left, right = _ordered(backend, (a, b))
         memory = backend.allocate(result.nbytes, result)
         backend.matmul(left, right, (memory, 0, out))
-    return wrap((holding(backend, result, memory), 0, result))
+    return holding(backend, result, memory)
 
 
 def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] = ()) -> None:
@@ -183,7 +144,7 @@ def factorize(name: str, inputs: Sequence[ndarray], outputs: Sequence[ndarray] =
 
 
 def _ordered(backend: Backend, arrays: Sequence[ndarray]) -> list[Region]:
-    regions = [read(array._view) for array in arrays]
+    regions = [read(array) for array in arrays]
     backend.order([region[0] for region in regions], ())
     return regions
 
@@ -191,6 +152,6 @@ def _ordered(backend: Backend, arrays: Sequence[ndarray]) -> list[Region]:
 def same_backend(arrays: Sequence[ndarray]) -> Backend:
     backend = backend_of(arrays[0])
     for array in arrays:
-        if array._view[0].backend is not backend:
+        if array._storage.backend is not backend:
             raise mixed_devices(backend, backend_of(array))
     return backend

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from xp_cuda._engine.compiled import relaid
+
 _WITHOUT_SHAPE = ("1.13", "1.21", "1.25", "2.1")  # values of the `legacy` option
 
 
@@ -14,8 +16,15 @@ def _corners(array: Any) -> np.ndarray | None:
         return None
     edge = options["edgeitems"]
     # One element beyond the edges keeps each long axis long enough for its "...".
-    kept = [np.r_[: edge + 1, n - edge : n] if n > 2 * edge else np.arange(n) for n in array.shape]
-    corners: np.ndarray = array[np.ix_(*kept)].get()
+    ends, layout = edge + 1, array._layout
+    axes: list[tuple[int, int]] = []
+    for n, stride in zip(layout.shape, layout.strides, strict=True):
+        axes += (
+            [(2, (n - ends) * stride), (ends, stride)] if n > 2 * edge else [(n, stride)] * (n > 1)
+        )
+    shape, strides = tuple([n for n, _ in axes]), tuple([stride for _, stride in axes])
+    shown = relaid(array, layout.viewed(shape, strides)).get()
+    corners: np.ndarray = shown.reshape([2 * ends if n > 2 * edge else n for n in layout.shape])
     return corners
 
 

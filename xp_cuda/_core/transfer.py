@@ -2,25 +2,35 @@
 
 import contextlib
 import os
-import struct
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from xp_cuda._core.backend import Backend, Identity
+from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import call_site
-from xp_cuda._core.dtypes import STRUCT_FIELDS, DType
-from xp_cuda._core.layout import Role, Shape, packed
-from xp_cuda._core.pending import materialize, read, stored_copy
-from xp_cuda._core.storage import LOCK, View, allocate
+from xp_cuda._core.dtypes import DType
+from xp_cuda._core.layout import Shape, packed
+from xp_cuda._engine.compiled import (
+    LOCK,
+    Array,
+    bytes_in,
+    copy_op,
+    deferred,
+    holding,
+    new_array,
+    read,
+    readable,
+)
+
+if TYPE_CHECKING:
+    from xp_cuda._core.array import ndarray
 
 _POLICIES = ("allow", "warn", "raise")
 _WARN_FROM_BYTES = 1 << 20
-_FORMATS = {dtype: struct.Struct(field) for dtype, field in STRUCT_FIELDS.items()}
 
 _policy: ContextVar[str | None] = ContextVar("xp_cuda_transfer_policy", default=None)
 _counts: Counter[str] = Counter()
@@ -39,60 +49,41 @@ class TransferWarning(UserWarning):
     __module__ = "xp_cuda"
 
 
-def upload(backend: Backend, host: np.ndarray, dtype: DType, slowest_first: Shape) -> View:
-    view = allocate(backend, packed(host.shape, dtype, slowest_first))
+def upload(backend: Backend, host: np.ndarray, dtype: DType, slowest_first: Shape) -> "ndarray":
+    layout = packed(host.shape, dtype, slowest_first)
+    if backend.inherited:
+        # Its first use raises. An error here would be in unpickling, which hangs a `Pool.map`.
+        return holding(backend, layout, backend.adopt(0, None))
+    array = new_array(backend, layout)
     if host.size:
         in_order = np.ascontiguousarray(host.transpose(slowest_first), dtype)
-        with LOCK:
-            backend.upload(in_order, view[0].memory)
-    return view
+        backend.upload(in_order, array._storage.memory)
+    return array
 
 
-def download(view: View) -> np.ndarray:
-    """Return a new NumPy array, which keeps the view's memory order where it has no gaps."""
-    storage, _, layout = view
-    backend, dtype = storage.backend, layout.dtype
-    if not layout.size:
-        return np.empty(layout.shape, dtype)
+def download(array: Array) -> np.ndarray:
+    """Return a new NumPy array, which keeps the memory order of one that has no gaps."""
+    backend, layout = array._storage.backend, array._layout
+    if layout.size <= 1:
+        host = np.empty(layout.shape, layout.dtype)
+        if layout.size:
+            host.reshape(-1).view(np.uint8).data[:] = bytes_in(array)
+        return host
     with LOCK:
-        if layout.size == 1:
-            view = (*_original(view)[:2], layout)
-        elif not layout.dense:
-            view = stored_copy(view)
-        memory, offset, layout = read(view)
+        if not layout.dense:
+            layout = packed(layout.shape, layout.dtype)
+            array = deferred(backend, copy_op(layout.dtype), [array], layout)
+        memory, offset, layout = read(readable(array))
         backend.order((memory,), ())
     # The wait is outside the lock, so that other threads can go on launching.
     if layout.c_contiguous:
-        host = np.empty(layout.shape, dtype)
+        host = np.empty(layout.shape, layout.dtype)
         backend.download(memory, offset, host)
         return host
     slowest_first = np.argsort(layout.strides)[::-1]
-    host = np.empty([layout.shape[axis] for axis in slowest_first], dtype)
+    host = np.empty([layout.shape[axis] for axis in slowest_first], layout.dtype)
     backend.download(memory, offset, host)
     return host.transpose(np.argsort(slowest_first))
-
-
-def download_element(view: View) -> Any:
-    """Return the only element of a view, as a Python number."""
-    storage, offset, layout = view
-    backend = storage.backend
-    with LOCK:
-        if storage.op is not None:
-            storage, offset, _ = _original(view)
-            materialize(storage)
-        memory = storage.memory
-        backend.order((memory,), ())
-    parts = _FORMATS[layout.dtype].unpack(backend.peek(memory, offset, layout.nbytes))
-    return parts[0] if len(parts) == 1 else complex(*parts)
-
-
-def _original(element: View) -> View:
-    """Look through a pending copy of a stored element, so that `float(a[i])` needs no kernel."""
-    storage, _, layout = element
-    if type(storage.op) is Identity and layout.nbytes == storage.layout.nbytes:
-        source: View = storage.args[0]
-        return element if source[2].role is Role.IOTA else source
-    return element
 
 
 def _checked(policy: str, source: str) -> str:

@@ -10,12 +10,10 @@ import numpy as np
 
 # As in array.py, the methods look their routines up when they are called.
 import xp_cuda as xp
-from xp_cuda._core import pending
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, as_array, as_arrays, as_operands
-from xp_cuda._core.deferring import deferred, pending_array
-from xp_cuda._core.dtypes import BOOL, DType, as_dtype, check_cast
+from xp_cuda._core.dtypes import BOOL, DType, as_dtype, check_cast, scalar_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
@@ -26,13 +24,11 @@ from xp_cuda._core.layout import (
     order_letter,
     result_layout,
 )
-from xp_cuda._core.operators import Plan, plain_plans
 from xp_cuda._core.primitives import broadcast_result, constant, copy_into, copy_where
-from xp_cuda._core.storage import Argument
 from xp_cuda._core.subclasses import stripped
-from xp_cuda._core.writing import store
+from xp_cuda._engine.compiled import Ufunc, deferred, store
 
-Bound = tuple[Backend, Op, list[Argument], Layout]
+Bound = tuple[Backend, Op, list[Any], Layout]
 Options = tuple[Any, DType | None, Any]  # from `loop_signature`, the dtype of out=, and casting=
 
 DEFAULTS: Options = (None, None, "same_kind")
@@ -76,18 +72,10 @@ def _resolved(function: np.ufunc, given: Any, **options: Any) -> tuple[DType, ..
 
 
 @lru_cache(PLAN_CACHE_SIZE)
-def _plan(function: np.ufunc, options: Options, *operands: Any) -> Plan:
+def _op(function: np.ufunc, options: Options, *kinds: type) -> Op:
     signature, out, casting = options
-    *inputs, output = resolve_loop(function, operands, (out,), signature, casting)
-    layout = broadcast_result(output, *[x for x in operands if type(x) is Layout])
-    return Plan(op_of(function.__name__, tuple(inputs), output), layout, operands)
-
-
-def _converted(plan: Plan, args: list[Argument]) -> list[Argument]:
-    for position, convert in enumerate(plan.convert):
-        if convert:
-            args[position] = convert(args[position])
-    return args
+    *inputs, output = _loop(function, signature, casting, *kinds, out)
+    return op_of(function.__name__, tuple(inputs), output)
 
 
 def is_operand(value: Any) -> bool:
@@ -136,12 +124,13 @@ def deliver(result: ndarray, out: Any, casting: Any = "unsafe") -> ndarray:
     return target
 
 
-class ufunc:
+class ufunc(Ufunc):
     """An elementwise function with NumPy's promotion, broadcasting and keywords."""
 
     __module__ = "xp_cuda"
 
     def __init__(self, function: np.ufunc) -> None:
+        super().__init__(function.__name__, function.nin)
         self._function = function
         self.__name__ = function.__name__
         self.__doc__ = f"`numpy.{self.__name__}`, on the device."
@@ -150,7 +139,6 @@ class ufunc:
         self.nargs = function.nargs
         self.identity = function.identity
         self.signature = function.signature
-        self._plans = plain_plans[self.__name__]
 
     @property
     def types(self) -> list[str]:
@@ -184,13 +172,13 @@ class ufunc:
     def _signature(self) -> inspect.Signature:
         kind = inspect.Parameter
         names = ["x"] if self.nin == 1 else [f"x{i + 1}" for i in range(self.nin)]
-        _, out, *keywords = inspect.signature(self.__call__).parameters.values()
+        _, out, *keywords = inspect.signature(self._call).parameters.values()
         operands = [kind(name, kind.POSITIONAL_ONLY) for name in names]
         return inspect.Signature(
             [*operands, out.replace(kind=kind.POSITIONAL_OR_KEYWORD), *keywords]
         )
 
-    def __call__(
+    def _call(
         self,
         *operands: Any,
         out: Any = None,
@@ -206,24 +194,13 @@ class ufunc:
         if dtype is not None:
             signature = loop_signature(self._function, dtype, signature)
         if out is None and where is True and order == "K":
-            if signature is None and casting == "same_kind":
-                if self.nin == 2:
-                    if (result := ufunc._operate(self, *operands)) is not NotImplemented:
-                        return result
-                elif type(x := operands[0]) is ndarray and self.nin == 1:
-                    source, _, layout = view = x._view
-                    if plan := self._plans.get((layout,)) or self._plan_plainly(layout):
-                        backend, weight = source.backend, source.weight
-                        if weight >= pending.max_weight or source.layout is not layout:
-                            weight = pending.prepare(backend, (view,), plan.layout)
-                        return pending_array(backend, plan.op, [view], plan.layout, weight + 1)
             return deferred(*self._bind(operands, (signature, None, casting)))
 
         target = single_output(out)
         if target is not None:
             operands = tuple(as_operands([*map(_beside_output, operands), target])[:-1])
             if not any(type(x) is ndarray for x in operands):
-                operands = (as_array(operands[0], target._view[0].backend), *operands[1:])
+                operands = (as_array(operands[0], target._storage.backend), *operands[1:])
         options = (signature, None if target is None else target.dtype, casting)
         return complete(self._bind(operands, options), target, where, order)
 
@@ -279,46 +256,12 @@ class ufunc:
         outs = operands[self.nin :] + (None,) * (self.nargs - len(operands))
         return operands[: self.nin], outs
 
-    def _plan_plainly(self, *operands: Any) -> Plan | None:
-        """Plan a call without keywords, unless the operands' values have to be looked at."""
-        others = [x for x in operands if type(x) is not Layout]
-        if len(others) == len(operands) or not SCALAR_TYPES.issuperset(others):
-            return None
-        plan = _plan(self._function, DEFAULTS, *operands)
-        if self._looks_at_values(plan.op):
-            return None
-        if len(self._plans) >= PLAN_CACHE_SIZE:
-            self._plans.clear()
-        self._plans[operands] = plan
-        return plan
-
-    def _looks_at_values(self, op: Op) -> bool:
-        return False
+    def _plain_op(self, *kinds: type) -> Op | None:
+        """Return the loop for a call without keywords, unless values have to be looked at."""
+        return _op(self._function, DEFAULTS, *kinds)
 
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
         """Serve a Python operator, or return NotImplemented."""
-        args = [left, right]
-        first: Any = type(left)
-        second: Any = type(right)
-        if first is ndarray:
-            view = args[0] = left._view
-            first = view[2]
-        if second is ndarray:
-            view = args[1] = right._view
-            second = view[2]
-        plan = self._plans.get((first, second)) or self._plan_plainly(first, second)
-        if plan is None or not (out is None or plan.in_place):
-            return self._operate_on_anything(left, right, out)
-        try:
-            args = _converted(plan, args)
-        except OverflowError:
-            return self._operate_on_anything(left, right, out)
-        if out is None:
-            return deferred(view[0].backend, plan.op, args, plan.layout)
-        store(out._view, plan.op, args)
-        return out
-
-    def _operate_on_anything(self, left: Any, right: Any, out: ndarray | None) -> ndarray:
         if not (is_operand(left) and is_operand(right)):
             return NotImplemented  # type: ignore[no-any-return]
         if out is None:
@@ -327,25 +270,16 @@ class ufunc:
         return complete(bound, out, True, "K")
 
     def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
-        args: list[Argument] = []
-        key: list[Any] = []
-        backend = None
-        for x in operands:
-            kind = type(x)
-            if kind is ndarray:
-                x = x._view
-                backend = x[0].backend
-                key.append(x[2])
-            elif kind in SCALAR_TYPES:
-                key.append(kind)
-            else:
-                backend = None
-                break
-            args.append(x)
-        if backend is None:
-            return self._bind(as_operands(operands), options)
-        plan = _plan(self._function, options, *key)
-        return backend, plan.op, _converted(plan, args), plan.layout
+        values = as_operands(operands)
+        arrays = [x for x in values if type(x) is ndarray]
+        kinds = [x.dtype.type if type(x) is ndarray else type(x) for x in values]
+        op = _op(self._function, options, *kinds)
+        layout = broadcast_result(op.output, *[x._layout for x in arrays])
+        args = [
+            x if type(x) is ndarray else scalar_cast(type(x), dtype)(x)
+            for x, dtype in zip(values, op.inputs, strict=True)
+        ]
+        return arrays[0]._storage.backend, op, args, layout
 
 
 def complete(bound: Bound, target: ndarray | None, where: Any, order: str) -> ndarray:
@@ -361,7 +295,7 @@ def complete(bound: Bound, target: ndarray | None, where: Any, order: str) -> nd
         target = constant(backend, layout, 0)
     _check_output_shape(shape, target)
     if mask is None:
-        store(target._view, op, args)
+        store(target, op, args)
     else:
         values = deferred(backend, op, args, layout)
         copy_where(target, mask, values)

@@ -14,17 +14,22 @@ from xp_cuda._core.convert import SCALAR_TYPES, as_array, backend_among, contigu
 from xp_cuda._core.device import require_gpu
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.errors import CompileException
-from xp_cuda._core.fusion import Fusion
 from xp_cuda._core.layout import Role, Shape, broadcast_shapes, packed
-from xp_cuda._core.pending import prepare, read
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import copy_into, iota, new_array
-from xp_cuda._core.storage import LOCK, Argument
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._core.user_op import USER_OUTPUT, Parameter, UserOp
-from xp_cuda._core.views import array_layout, view_of, with_role
-from xp_cuda._core.writing import check_writable, clear_of, write
+from xp_cuda._core.views import array_layout, with_role
 from xp_cuda._custom.signature import Declared, parse, require_code, resolve
+from xp_cuda._engine.compiled import (
+    LOCK,
+    check_writable,
+    prepared,
+    read,
+    run_expression,
+    unspoilt,
+    write,
+)
 from xp_cuda._routines import reducing
 from xp_cuda.cuda._streams import Stream
 
@@ -97,10 +102,10 @@ class _ArrayKernel(PublicState):
             raise CompileException(error.log, written) from None
 
 
-def _arguments(parameter: Parameter, value: Any) -> list[Argument]:
+def _arguments(parameter: Parameter, value: Any) -> list[Any]:
     if parameter.raw_rank is not None:
-        return [view_of(with_role(value, Role.TABLE)), *map(np.int64, (value.size, *value.shape))]
-    return [view_of(value) if isinstance(value, ndarray) else parameter.dtype.type(value)]
+        return [with_role(value, Role.TABLE), *map(np.int64, (value.size, *value.shape))]
+    return [value if isinstance(value, ndarray) else parameter.dtype.type(value)]
 
 
 class ElementwiseKernel(_ArrayKernel):
@@ -171,19 +176,17 @@ class ElementwiseKernel(_ArrayKernel):
         groups = [_arguments(*pair) for pair in zip(op.parameters, values, strict=True)]
         inputs = [arg for group in groups[: self.nin] for arg in group]
         outputs = [arg for group in groups[self.nin :] for arg in group]
-        prepare(backend, [*inputs, *outputs], packed(shape, BOOL))
-        regions = [write(view_of(array)) for array in written]
+        regions = [write(array) for array in written]
         for array, parameter in zip(written, op.parameters[self.nin :], strict=True):
-            inputs = clear_of(view_of(array), inputs, anywhere=parameter.raw_rank is not None)
+            inputs = unspoilt(array, inputs, parameter.raw_rank is not None)
         backend.order((), [region[0] for region in regions])
-        fusion = Fusion(shape, Fusion.NEVER)
-        extras = [view_of(iota(backend, shape)), np.int64(math.prod(shape))]
-        position = fusion.add_op(op, [*inputs, *outputs, *extras])
+        extras = [iota(backend, shape), np.int64(math.prod(shape))]
+        operands = [*inputs, *outputs, *extras]
+        expression, position = prepared(backend, op, operands, packed(shape, BOOL))
         for region, parameter in zip(regions, op.parameters[self.nin :], strict=True):
             if parameter.raw_rank is None:
-                fusion.steps.append((USER_OUTPUT, position))
-                fusion.write(len(fusion.steps) - 1, region)
-        backend.map(fusion)
+                expression.write(expression.add_step(USER_OUTPUT, position), region)
+        run_expression(expression)
 
 
 class ReductionKernel(_ArrayKernel):
@@ -251,11 +254,9 @@ class ReductionKernel(_ArrayKernel):
             if fold.computed.size:
                 with self._launching():
                     space = packed(tuple([n or 1 for n in shape]), BOOL)
-                    prepare(backend, arguments, space)
-                    fusion = Fusion(space.shape, Fusion.NEVER)
                     sizes = [np.int64(in_size), np.int64(fold.computed.size)]
                     op = self._op(types, ins, (outs, chosen))
-                    fusion.results = (fusion.add_op(op, [*arguments, *sizes]),)
-                    memory = read(view_of(results[-1]))[0]
-                    backend.reduce(fusion, fold.reduction, (memory, 0, fold.computed), 1.0)
+                    expression, position = prepared(backend, op, [*arguments, *sizes], space)
+                    expression.results = (position,)
+                    run_expression(expression, fold, read(results[-1])[0])
         return list(map(deliver, results, targets))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import address_of
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.device import backend_for, require_gpu
@@ -17,9 +17,7 @@ from xp_cuda._core.foreign import adopted, is_foreign_gpu_array
 from xp_cuda._core.layout import as_shape
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import same_backend
-from xp_cuda._core.storage import LOCK
-from xp_cuda._core.views import view_of
-from xp_cuda._core.writing import write
+from xp_cuda._engine.compiled import LOCK, write
 from xp_cuda.cuda._streams import Stream
 
 _ATTRIBUTES = ("max_threads_per_block", "num_regs", "shared_size_bytes", "local_size_bytes")
@@ -77,7 +75,7 @@ class RawModule(PublicState):
         with LOCK:
             address, nbytes = self._on(backend).variable(name)
         shape, strides = (nbytes // dtype.itemsize,), (dtype.itemsize,)
-        return wrap(adopted(backend, self, address, shape, strides, dtype, readonly=False))
+        return adopted(backend, self, address, shape, strides, dtype, readonly=False)
 
 
 def _three(label: str, dimensions: Any) -> tuple[int, ...]:
@@ -135,7 +133,7 @@ class RawKernel(PublicState):
             arrays = [x for x in values if isinstance(x, ndarray)]
             backend: Any = same_backend(arrays) if arrays else backend_for(None)
             function = self._on(backend)
-            regions = [write(view_of(x)) for x in arrays]
+            regions = [write(x) for x in arrays]
             backend.order((), [region[0] for region in regions])
             addresses = (np.uint64(address_of(region)) for region in regions)
             values = [next(addresses) if isinstance(x, ndarray) else x for x in values]

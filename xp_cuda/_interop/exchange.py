@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.foreign import (
     DLPACK_CPU,
@@ -17,9 +17,8 @@ from xp_cuda._core.foreign import (
     view_of_host,
 )
 from xp_cuda._core.layout import NOMINAL_ADDRESS, Role
-from xp_cuda._core.storage import LOCK
-from xp_cuda._core.views import array_layout, backend_of, view_of
-from xp_cuda._core.writing import expose
+from xp_cuda._core.views import array_layout, backend_of
+from xp_cuda._engine.compiled import LOCK, expose
 from xp_cuda._interop.capsules import capsule_of
 from xp_cuda._routines.creation import asarray
 
@@ -34,7 +33,7 @@ def dlpack_device(array: ndarray) -> tuple[int, int]:
 def _interface(array: ndarray) -> dict[str, Any]:
     """Return the entries that NumPy's array interface and CUDA's have in common."""
     layout = array_layout(array)
-    address = expose(view_of(array))
+    address = expose(array)
     steps = [s if n > 1 else abs(s) for s, n in zip(layout.strides, layout.shape, strict=True)]
     return {
         "version": 3,
@@ -80,7 +79,7 @@ def to_dlpack(
     if not exported.size:
         interface["data"] = NOMINAL_ADDRESS, interface["data"][1]
     # A view of its own, because `resize` gives an array other memory.
-    owner = view_of(exported)
+    owner = exported.view()
     return capsule_of(owner, interface, dlpack_device(exported), versioned, exported is not array)
 
 
@@ -117,9 +116,9 @@ def from_dlpack(
     if isinstance(x, ndarray):
         shared = x.view()
     elif x.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_MANAGED):
-        shared = wrap(view_of_foreign(x))
+        shared = view_of_foreign(x)
     else:
-        shared = wrap(view_of_host(np.from_dlpack(resolved(x))))
+        shared = view_of_host(np.from_dlpack(resolved(x)))
     if copy is False and device is not None and backend_for(device) is not backend_of(shared):
         raise BufferError(f"moving an array from {shared.device} to {device} needs a copy")
     return asarray(shared, device=device, copy=copy)

@@ -13,7 +13,7 @@ from xp_cuda._core.convert import NestedDeviceArrayError, reading_sequence
 from xp_cuda._core.layout import Role
 from xp_cuda._core.lending import lend
 from xp_cuda._core.transfer import note_implicit_download
-from xp_cuda._core.views import array_layout, base_layout, view_of
+from xp_cuda._core.views import array_layout, base_layout
 
 _CONVERTERS = ("array", "asanyarray", "asarray", "ascontiguousarray", "asfortranarray")
 _NDIMAGE_OUTPUTS = ("output", "distances", "indices")
@@ -36,7 +36,7 @@ def to_host(array: ndarray, dtype: Any, copy: bool | None, caller: FrameType | N
     is_cast = dtype is not None and dtype != layout.dtype
     if copy or is_cast or not layout.size or _takes_it_for_a_copy(caller, dtype):
         return np.asarray(array.get(), dtype)
-    return lend(view_of(array), with_base)
+    return lend(array, with_base)
 
 
 def _module_of(frame: FrameType) -> str:

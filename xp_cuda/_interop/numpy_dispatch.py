@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core import dtypes
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import from_host
 from xp_cuda._core.device import backend_for
 from xp_cuda._core.lending import lender_of
@@ -78,7 +78,7 @@ def dispatch_function(function: Any, types: Any, args: Any, kwargs: dict[str, An
         return NotImplemented
     if function is np.may_share_memory or function is np.shares_memory:
         # Libraries ask this before they overwrite a conversion, and that would be carried back.
-        args = [wrap(view) if (view := lender_of(x)) else x for x in args]
+        args = [x if (view := lender_of(x)) is None else view for x in args]
     native = _native(function)
     if function is np.broadcast_arrays and any(x is None for x in args):
         native = None  # None makes an object array. matplotlib's `bar` does this.

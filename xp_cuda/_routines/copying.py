@@ -9,12 +9,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import contiguous
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import order_letter, packed
-from xp_cuda._core.pending import read
 from xp_cuda._core.primitives import copy_into, new_array
-from xp_cuda._core.storage import LOCK
-from xp_cuda._core.unfilled import prepare_store
-from xp_cuda._core.views import array_layout, backend_of, view_of
-from xp_cuda._core.writing import check_writable, write
+from xp_cuda._core.views import array_layout, backend_of
+from xp_cuda._engine.compiled import LOCK, check_writable, prepare_to_fill, read, write
 from xp_cuda._routines.creation import asarray
 
 
@@ -47,12 +44,9 @@ def get_into(
             return np.asarray(out)
         backend = backend_of(array)
         with LOCK:
-            memory, offset, _ = read(view_of(contiguous(source)))
+            memory, offset, _ = read(contiguous(source))
             backend.order([memory], ())
-            if not (blocking or blocking is None):
-                backend.download(memory, offset, host, wait=False)
-                return out  # type: ignore[no-any-return]
-        backend.download(memory, offset, host)  # other threads may go on meanwhile
+        backend.download(memory, offset, host, wait=blocking or blocking is None)
     return out  # type: ignore[no-any-return]
 
 
@@ -64,15 +58,16 @@ def set_from(array: ndarray, host: Any, stream: Any) -> None:
     backend = backend_of(array)
     if host.flags.f_contiguous and host.ndim > 1:
         array, host = array.T, host.T
-    with stream or contextlib.nullcontext(), LOCK:
+    with stream or contextlib.nullcontext():
         if backend.capturing:
             raise CaptureError("ndarray.set cannot be captured in a graph: call it before a launch")
         direct = array.flags.c_contiguous
-        if direct:
-            prepare_store(view_of(array), [])
         landing = array if direct else new_array(backend, packed(array.shape, array.dtype))
-        memory, offset, _ = write(view_of(landing))
-        backend.order((), [memory])
+        with LOCK:
+            prepare_to_fill(landing)
+            memory, offset, _ = write(landing)
+            backend.order((), [memory])
+        # Outside the lock, since it may wait.
         backend.upload(np.asarray(host, order="C"), memory, offset, wait=stream is None)
         if not direct:
             copy_into(array, landing)

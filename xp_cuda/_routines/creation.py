@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.byte_order import note_byte_order, note_swapping, swapping_of
 from xp_cuda._core.convert import (
@@ -34,7 +34,7 @@ from xp_cuda._core.layout import (
 )
 from xp_cuda._core.primitives import apply, constant, iota, new_array
 from xp_cuda._core.subclasses import as_plain, stripped
-from xp_cuda._core.views import array_layout, backend_of, is_scalar, view_of
+from xp_cuda._core.views import array_layout, backend_of, is_scalar
 from xp_cuda._routines.elementwise import floor
 from xp_cuda._routines.manipulation import (
     broadcast_arrays,
@@ -111,7 +111,7 @@ def _copy_mode(copy: Any) -> bool | None:
 def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | None) -> ndarray:
     layout = array_layout(source)
     fits, result = _conversion(layout, dtype, order)
-    if dtype is not None and swapping_of(view_of(source)):
+    if dtype is not None and swapping_of(source):
         fits = False  # the native order is asked for
     if fits and not copy:
         return source if layout.role is not _SCALAR or copy is False else source[...]
@@ -120,13 +120,13 @@ def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | No
     warn_if_imaginary_part_is_lost(layout.dtype, result.dtype)
     converted = copied(source, result)
     if dtype is not None:
-        note_swapping(view_of(converted), None)
+        note_swapping(converted, None)
     return converted
 
 
 def _in_byte_order(new: ndarray, dtype: Any) -> ndarray:
     if dtype is not None:
-        note_byte_order(view_of(new), dtype)
+        note_byte_order(new, dtype)
     return new
 
 
@@ -152,7 +152,7 @@ def _shared_with_host(data: Any, backend: Backend) -> ndarray:
     host = np.asarray(data, copy=False)
     if not host.dtype.isnative:
         raise _copy_needed("the byte order is not native")
-    return wrap(view_of_host(host))
+    return view_of_host(host)
 
 
 def array(
@@ -215,7 +215,7 @@ def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
         return constant(backend, layout, np.full((), value, layout.dtype)[()])
     values = asarray(value, layout.dtype, device=backend.name)
     filled = copied(broadcast_to(values, layout.shape), layout)
-    note_swapping(view_of(filled), None)
+    note_swapping(filled, None)
     return filled
 
 

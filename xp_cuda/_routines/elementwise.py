@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op
 from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
-from xp_cuda._core.layout import Role, axis_order, layout_of, packed
+from xp_cuda._core.layout import Layout, Role, axis_order, packed
 from xp_cuda._core.paired_ufunc import PairedUfunc
 from xp_cuda._core.primitives import broadcast_result, constant
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, deliver, ufunc
@@ -51,27 +51,14 @@ def check_exponents(exponent: Any) -> None:
 class _Power(ufunc):
     """Refuses negative integer exponents. For an array of them, that waits for the device."""
 
-    def __init__(self, function: np.ufunc) -> None:
-        super().__init__(function)
-        self._plans = {}  # not shared with the operator, which would skip `_operate`
-
-    def _looks_at_values(self, op: Op) -> bool:
-        return op.output.kind == "i"
-
-    def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
-        """As in NumPy, `** 2` is `square`, which also compiles faster."""
-        if (
-            type(right) is int
-            and right == 2
-            and (array_layout(left).shape or left.dtype.kind != "b")
-        ):
-            return square(left, out=out)
-        return super()._operate(left, right, out)
+    def _plain_op(self, *kinds: type) -> Op | None:
+        op = super()._plain_op(*kinds)
+        return None if op is None or op.output.kind == "i" else op
 
     def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
         bound = _, op, args, layout = super()._bind(operands, options)
         if op.output.kind == "i" and layout.size:
-            check_exponents(wrap(args[1]) if type(args[1]) is tuple else args[1])
+            check_exponents(args[1])
         return bound
 
 
@@ -200,7 +187,7 @@ true_divide = divide
 def _part(z: ndarray, index: int) -> ndarray:
     layout = array_layout(z)
     dtype: DType = real_dtype(layout.dtype)
-    part = layout_of(layout.shape, layout.strides, dtype, layout.role)
+    part = Layout(layout.shape, layout.strides, dtype, layout.role)
     return relaid(z, part, index * dtype.itemsize)
 
 

@@ -11,9 +11,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.device import Device, backend_for, open_backends
 from xp_cuda._core.foreign import is_foreign_gpu_array
-from xp_cuda._core.pending import materialize_all
-from xp_cuda._core.storage import LOCK
 from xp_cuda._core.views import launch, launch_all
+from xp_cuda._engine.compiled import LOCK, materialize_all
 
 
 def asnumpy(
@@ -58,7 +57,8 @@ def synchronize() -> None:
     with LOCK:  # a wait for a whole device would spoil another thread's capture
         materialize_all()
         for backend in open_backends.values():
-            backend.synchronize()
+            if not backend.inherited:
+                backend.synchronize()
 
 
 class Counters(NamedTuple):
@@ -73,4 +73,4 @@ def counters(device: str | Device | None = None) -> Counters:
     A call into cuBLAS, cuSOLVER, cuFFT or cuSPARSE counts as one kernel.
     """
     backend = backend_for(device)
-    return Counters(backend.kernel_count, backend.compile_count, backend.bytes_in_use)
+    return Counters(*backend.counts(), backend.bytes_in_use)

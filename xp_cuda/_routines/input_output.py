@@ -8,7 +8,6 @@ import numpy as np
 from xp_cuda._core import dtypes
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.byte_order import download_in_byte_order
-from xp_cuda._core.views import view_of
 from xp_cuda._routines.creation import asarray
 from xp_cuda._routines.host_calls import downloaded, downloading, named_after
 
@@ -21,7 +20,7 @@ def _uploaded(loaded: Any, like: Any = None) -> Any:
 
 
 def _as_buffer(value: Any) -> Any:
-    return download_in_byte_order(view_of(value)) if isinstance(value, ndarray) else value
+    return download_in_byte_order(value) if isinstance(value, ndarray) else value
 
 
 def _uploading(

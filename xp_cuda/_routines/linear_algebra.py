@@ -4,14 +4,13 @@ import inspect
 import math
 import operator
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.backend import op_of
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
 from xp_cuda._core.layout import (
@@ -26,13 +25,7 @@ from xp_cuda._core.layout import (
     reshaped,
     result_layout,
 )
-from xp_cuda._core.primitives import (
-    broadcast_result,
-    constant,
-    multiply_matrices,
-    reduce_op,
-    same_backend,
-)
+from xp_cuda._core.primitives import constant, multiply_matrices, same_backend
 from xp_cuda._core.ufunc import (
     deliver,
     is_operand,
@@ -42,6 +35,7 @@ from xp_cuda._core.ufunc import (
     ufunc,
 )
 from xp_cuda._core.views import array_layout, relaid
+from xp_cuda._engine.compiled import small_product
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
@@ -54,9 +48,6 @@ from xp_cuda._routines.manipulation import (
     transpose,
 )
 from xp_cuda._routines.statistical import sum
-
-# Up to here a matrix-vector product is bound by its launch, and ours costs less than cuBLAS's.
-_LARGEST_FUSED_MATRIX = 1 << 18
 
 _Product = Callable[[ndarray, ndarray], ndarray]
 
@@ -106,7 +97,10 @@ def _as_batch(x: ndarray, matrices: Layout, batch: Shape, dtype: DType) -> ndarr
 
 
 def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
-    return _plan_product(array_layout(a), array_layout(b), dtype)(a, b)
+    product = small_product(a, b, FLOAT32 if dtype == FLOAT16 else dtype)
+    if product is None:
+        return _plan_product(array_layout(a), array_layout(b), dtype)(a, b)
+    return product if product.dtype == dtype else product.astype(dtype)
 
 
 @lru_cache(PLAN_CACHE_SIZE)
@@ -121,10 +115,6 @@ def _plan_product(a: Layout, b: Layout, dtype: DType) -> _Product:
     result = result_layout((*batch, *a.shape[-2:-1], *b.shape[-1:][: ranks[1] - 1]), dtype)
     if not (result.size and depth):
         return lambda x, y: constant(same_backend((x, y)), result, 0)
-    if ranks == (1, 1) or (ranks == (2, 1) and a.size <= _LARGEST_FUSED_MATRIX):
-        return _plan_fused_product(a, b, dtype)
-    if ranks == (1, 2) and b.size <= _LARGEST_FUSED_MATRIX:
-        return lambda x, y: _sum_of_products(x[:, None], y, dtype, 0)
     if ranks[0] == 1:
         a = a.viewed((1, depth), (0, a.strides[0]))
     elif ranks[1] <= 2 < ranks[0] and a.c_contiguous:
@@ -132,14 +122,6 @@ def _plan_product(a: Layout, b: Layout, dtype: DType) -> _Product:
     if ranks[1] == 1:
         b = b.viewed((depth, 1), (b.strides[0], 0))
     return _plan_matrix_product(a, b, result)
-
-
-def _plan_fused_product(a: Layout, b: Layout, dtype: DType) -> _Product:
-    if not (a.dtype is b.dtype is dtype) or dtype == FLOAT16:
-        return partial(_sum_of_products, dtype=dtype)
-    op, terms = op_of("multiply", (dtype, dtype), dtype), broadcast_result(dtype, a, b)
-    fold = reducing.plan("add", terms, -1, False, dtype, dtype)
-    return lambda x, y: reduce_op(op, x, y, terms, fold)
 
 
 def _plan_matrix_product(a: Layout, b: Layout, result: Layout) -> _Product:
@@ -258,11 +240,12 @@ class _Contraction(ufunc):
             )
         return cores
 
+    def _plain_op(self, *kinds: type) -> None:
+        return None
+
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> ndarray:
-        if type(left) is type(right) is ndarray and out is None and self._ranks is None:
-            a, b = array_layout(left), array_layout(right)
-            if a.dtype is b.dtype and a.shape and b.shape:
-                return _plan_product(a, b, a.dtype)(left, right)
+        if type(left) is type(right) is ndarray and out is None and left.ndim and right.ndim:
+            return _product(left, right, np.promote_types(left.dtype, right.dtype))
         if not (is_operand(left) and is_operand(right)):
             return NotImplemented  # type: ignore[no-any-return]
         return self(left, right, out)
@@ -301,7 +284,7 @@ def dot(a: Any, b: Any, out: ndarray | None = None) -> ndarray:
     if not (array_layout(a).shape and (rank := len(array_layout(b).shape))):
         result = multiply(a, b)
     else:
-        result = matmul._operate(a, b) if rank <= 2 else tensordot(a, b, (-1, -2))
+        result = a @ b if rank <= 2 else tensordot(a, b, (-1, -2))
     if out is None:
         return result
     if (target := single_output(out)) is not None and target.dtype != result.dtype:

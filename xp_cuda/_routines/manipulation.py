@@ -12,22 +12,12 @@ from xp_cuda._core import layout as layouts
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import WEAK_TYPES, as_array, as_arrays, common_dtype, contiguous, copied
-from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import INT64, as_dtype, check_cast
-from xp_cuda._core.layout import (
-    Layout,
-    Role,
-    Shape,
-    as_integers,
-    as_shape,
-    layout_of,
-    order_letter,
-    packed,
-)
+from xp_cuda._core.layout import Layout, Role, Shape, as_integers, as_shape, order_letter, packed
 from xp_cuda._core.primitives import copy_into, iota, new_array, same_backend
-from xp_cuda._core.storage import Argument
 from xp_cuda._core.ufunc import deliver, single_output
-from xp_cuda._core.views import array_layout, backend_of, relaid, restrided, view_of
+from xp_cuda._core.views import array_layout, backend_of, relaid, restrided
+from xp_cuda._engine.compiled import deferred
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:
@@ -89,7 +79,7 @@ def broadcast_to(array: Any, shape: Any, subok: bool = False) -> ndarray:
     if not layouts.broadcasts_to(layout.shape, shape):
         raise ValueError(f"cannot broadcast an array of shape {layout.shape} to shape {shape}")
     strides = layouts.broadcast_strides(layout, shape)
-    return relaid(x, layout_of(shape, strides, layout.dtype, Role.READONLY))
+    return relaid(x, Layout(shape, strides, layout.dtype, Role.READONLY))
 
 
 def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
@@ -314,13 +304,13 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
     if plan is None:
         return x.copy("K")
     op, table, places, result = plan
-    return deferred(backend_of(x), op, [view_of(relaid(x, table)), *places], result)
+    return deferred(backend_of(x), op, [relaid(x, table), *places], result)
 
 
 @lru_cache(layouts.PLAN_CACHE_SIZE)
 def _plan_roll(
     backend: Backend, layout: Layout, shifts: Shape, axes: Shape
-) -> tuple[Op, Layout, list[Argument], Layout] | None:
+) -> tuple[Op, Layout, list[Any], Layout] | None:
     """Plan a gather, which unlike a copy of each piece fuses with what comes next."""
     shape = layout.shape
     axes = normalize_axis_tuple(axes, len(shape), allow_duplicate=True)
@@ -328,11 +318,11 @@ def _plan_roll(
     totals = [0] * len(shape)
     for position in range(count):
         totals[axes[position % len(axes)]] += shifts[position % len(shifts)]
-    places: list[Argument] = [view_of(iota(backend, shape, layout.strides))]
+    places: list[Any] = [iota(backend, shape, layout.strides)]
     for k, (total, n) in enumerate(zip(totals, shape, strict=True)):
         if n and total % n:
             steps = tuple([int(other == k) for other in range(len(shape))])
-            places.append(view_of(iota(backend, shape, steps)))
+            places.append(iota(backend, shape, steps))
             places += map(np.int64, (-total % n, n, layout.strides[k]))
     if len(places) == 1:
         return None

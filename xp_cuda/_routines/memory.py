@@ -11,17 +11,17 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.byte_order import note_byte_order, note_swapping, swapping_of, unit_of
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.dtypes import DType, native_dtype
-from xp_cuda._core.layout import as_shape, layout_of, reinterpreted
+from xp_cuda._core.layout import Layout, as_shape, reinterpreted
 from xp_cuda._core.views import (
     array_layout,
     base_layout,
     is_scalar,
     place_of,
+    recast,
     relaid,
     repoint,
-    view_of,
 )
-from xp_cuda._core.writing import expose
+from xp_cuda._engine.compiled import expose
 from xp_cuda._routines.creation import empty_like, zeros
 
 _ON_THE_HOST = "do this to the NumPy array, before an upload or after x.get()"
@@ -36,7 +36,7 @@ class MemoryPointer:
     @property
     def ptr(self) -> int:
         """The address of the first element. From now on, no read of this memory is deferred."""
-        return expose(view_of(self._array))
+        return expose(self._array)
 
 
 def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
@@ -47,15 +47,14 @@ def view(array: ndarray, dtype: Any, kind: Any) -> ndarray:
     kind = ndarray if kind is None or kind is np.ndarray else kind
     if not issubclass(kind, ndarray):
         raise TypeError(f"device memory cannot be viewed as a {kind.__name__}: call get() first")
-    result: ndarray = object.__new__(kind)
-    repoint(result, array if dtype is None else _reread(array, dtype, _as_type))
+    result: ndarray = recast(array if dtype is None else _reread(array, dtype, _as_type), kind)
     return result
 
 
 def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]) -> ndarray:
     """Return `read(array, dtype)`, of the bytes that NumPy would hold, in the order asked for."""
     asked = np.dtype(spec)
-    dtype, swapped = native_dtype(asked), swapping_of(view_of(array))
+    dtype, swapped = native_dtype(asked), swapping_of(array)
     if swapped is None and asked.isnative:
         return read(array, dtype)
     if swapped and dtype == array.dtype:
@@ -67,7 +66,7 @@ def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]
     result = read(_reversed_bytes(array) if swapped else array, dtype)
     if not asked.isnative:
         result = _reversed_bytes(result)
-        note_byte_order(view_of(result), asked)
+        note_byte_order(result, asked)
     return result
 
 
@@ -85,7 +84,7 @@ def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
 
 
 def set_field(array: ndarray, value: Any, dtype: Any, offset: int) -> None:
-    asked, is_swapped = np.dtype(dtype), swapping_of(view_of(array)) is not None
+    asked, is_swapped = np.dtype(dtype), swapping_of(array) is not None
     whole = _reversed_bytes(array) if is_swapped else array
     part = _field(whole, native_dtype(asked), operator.index(offset))
     part[...] = value
@@ -101,7 +100,7 @@ def _field(array: ndarray, dtype: DType, offset: int) -> ndarray:
         raise ValueError(f"a {dtype} at offset {offset} does not fit in a {array.dtype}")
     if offset % dtype.itemsize:
         raise ValueError(f"a {dtype} field must be aligned to {dtype.itemsize} bytes")
-    return relaid(array, layout_of(layout.shape, layout.strides, dtype, layout.role), offset)
+    return relaid(array, Layout(layout.shape, layout.strides, dtype, layout.role), offset)
 
 
 def _bytes_of(array: ndarray) -> ndarray:
@@ -121,8 +120,8 @@ def byteswap(array: ndarray, inplace: bool) -> ndarray:
     if inplace and is_scalar(array):
         raise ValueError("cannot byteswap a scalar in-place")
     result = _reversed_bytes(array, array if inplace else None)
-    if swapped := swapping_of(view_of(array)):
-        note_swapping(view_of(result), swapped._replace(byteswapped=not swapped.byteswapped))
+    if swapped := swapping_of(array):
+        note_swapping(result, swapped._replace(byteswapped=not swapped.byteswapped))
     return result
 
 

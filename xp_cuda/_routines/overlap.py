@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._core.array import ndarray, wrap
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.deferring import deferred
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import footprint, packed
 from xp_cuda._core.primitives import iota
-from xp_cuda._core.storage import Argument, View
 from xp_cuda._core.views import array_layout, backend_of, place_of, relaid
+from xp_cuda._engine.compiled import UPCALLS, deferred
 from xp_cuda._routines.manipulation import broadcast_to, flip, transpose
 
 
@@ -42,12 +41,11 @@ def may_share_memory(a: Any, b: Any, /, max_work: int | None = 0) -> bool:
     return _overlap(np.may_share_memory, a, b, max_work)
 
 
-def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
+def store_overlapping(target: ndarray, op: Op, args: list[Any]) -> None:
     """`store`, to a view that reaches some element twice. The last value stays.
 
     Like NumPy, it goes through memory upwards, with the longest stride outermost.
     """
-    target = wrap(destination)
     layout = array_layout(target)
     backend, dtype, unit = backend_of(target), layout.dtype, layout.dtype.itemsize
     span = packed(((layout.high - layout.low) // unit,), dtype)
@@ -60,8 +58,11 @@ def store_overlapping(destination: View, op: Op, args: list[Argument]) -> None:
 
     places = upwards(iota(backend, layout.shape, steps, -layout.low // unit).copy())
     values = upwards(deferred(backend, op, args, packed(layout.shape, op.output)))
-    if op.name == "where" and args[2] == destination:
+    if op.name == "where" and args[2] is target:
         # A masked write: the old values that it passes over must not undo the new ones.
-        mask = upwards(broadcast_to(wrap(args[0]), layout.shape)).astype(BOOL)
+        mask = upwards(broadcast_to(args[0], layout.shape)).astype(BOOL)
         places, values = places[mask], values[mask]
     relaid(target, span, layout.low)[places] = values
+
+
+UPCALLS.store_overlapping = store_overlapping

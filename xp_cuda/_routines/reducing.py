@@ -2,30 +2,19 @@
 
 import math
 import operator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.backend import Reduction
 from xp_cuda._core.convert import copied, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, DType
-from xp_cuda._core.launching import Fold
-from xp_cuda._core.layout import (
-    PLAN_CACHE_SIZE,
-    Layout,
-    Role,
-    Shape,
-    as_integers,
-    broadcasts_to,
-    common_axis_order,
-    result_layout,
-)
+from xp_cuda._core.layout import Layout, Role, Shape, as_integers, broadcasts_to
 from xp_cuda._core.primitives import apply, constant, reduce
 from xp_cuda._core.ufunc import as_mask
 from xp_cuda._core.views import array_layout, backend_of
+from xp_cuda._engine.compiled import Fold
 from xp_cuda._routines.elementwise import signbit
 
 _IDENTITIES = {
@@ -41,33 +30,22 @@ REORDERABLE = frozenset({*_IDENTITIES, "fmax", "fmin", "maximum", "minimum"})
 
 
 def plan(name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType) -> Fold:
-    if axis is not None and type(axis) is not int:  # a 0-d array cannot be a key
-        axis = as_integers(axis) if isinstance(axis, tuple | range) else operator.index(axis)
-    return _plan(name, layout, axis, keepdims, dtype, output)
-
-
-@lru_cache(PLAN_CACHE_SIZE)
-def _plan(
-    name: str, layout: Layout, axis: Any, keepdims: bool, dtype: DType, output: DType
-) -> Fold:
-    shape = layout.shape
-    every_axis = tuple(range(len(shape)))
-    if axis is None or (not shape and axis in (0, -1) and name not in ("mean", "variance")):
-        axes: Shape = every_axis
-    else:
-        axes = tuple(sorted(normalize_axis_tuple(axis, len(shape))))
-    kept = [k for k in every_axis if k not in axes]
-    order = common_axis_order(shape, [layout])
-    computed = result_layout(
-        tuple([shape[k] for k in kept]), output, tuple([kept.index(k) for k in order if k in kept])
+    return Fold(
+        name,
+        layout,
+        None if axis is None else _axes(name, axis, layout.ndim),
+        keepdims,
+        dtype,
+        output,
     )
-    returned = computed
-    if keepdims:
-        returned = result_layout(
-            tuple([shape[k] if k in kept else 1 for k in every_axis]), output, order
-        )
-    terms = math.prod([shape[k] for k in axes])
-    return Fold(Reduction(name, dtype, axes), shape, terms, computed, returned)
+
+
+def _axes(name: str, axis: Any, ndim: int) -> Shape:
+    if isinstance(axis, tuple | range):
+        return normalize_axis_tuple(as_integers(axis), ndim)
+    if not ndim and operator.index(axis) in (0, -1) and name not in ("mean", "variance"):
+        return ()
+    return (normalize_axis_index(operator.index(axis), ndim),)
 
 
 def run(fold: Fold, x: ndarray, if_empty: Any, divisor: float = 1.0) -> ndarray:

@@ -15,7 +15,7 @@ from xp_cuda._core.layout import broadcasts_to, packed
 from xp_cuda._core.primitives import constant, gather, iota, scatter_into
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.views import array_layout, backend_of, restrided
-from xp_cuda._core.writing import check_writable
+from xp_cuda._engine.compiled import check_writable
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum
 from xp_cuda._routines.manipulation import along, broadcast_to, concatenate, moveaxis, ordered_like
@@ -76,7 +76,7 @@ def reduce(
         result = reducing.fold_with(step.name, x, axis, step.output, keepdims, initial, where)
         return deliver(result, out)
     fold = reducing.plan(step.name, array_layout(x), axis, bool(keepdims), step.output, step.output)
-    axes = fold.reduction.axes
+    axes = fold.axes
     if len(axes) > 1:
         raise ValueError(
             f"reduction operation {step.name!r} is not reorderable, "

@@ -7,9 +7,20 @@ from typing import Any
 from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.lending import close_loans
-from xp_cuda._core.pending import materialize_all
-from xp_cuda._core.storage import LOCK
-from xp_cuda._core.unfilled import abandon_dependents
+from xp_cuda._engine.compiled import LOCK, all_pending, fill, materialize_all, members
+
+
+def _abandon_dependents(gpu: Any) -> None:
+    """Leave unfilled, and with no memory, all that is pending on work that will never run."""
+    doomed = [
+        storage
+        for storage in all_pending()
+        if storage.backend is gpu and any(x.memory.unfilled for x in members(storage)[0])
+    ]
+    for storage in doomed:
+        nothing = gpu.adopt(0, None)
+        nothing.unfilled = True
+        fill(storage, nothing)
 
 
 class Graph:
@@ -23,9 +34,8 @@ class Graph:
         with LOCK:
             if gpu.capturing:
                 raise CaptureError("a graph is already being captured")
-            gpu.guarded = True
             close_loans()
-            materialize_all()
+            materialize_all(must=True)
             self._unfinished = gpu.new_recording()
             # Held until the capture ends, so that no other thread's work joins the graph.
             LOCK.acquire()
@@ -34,11 +44,11 @@ class Graph:
         recording, self._unfinished = self._unfinished, None
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(LOCK.release)
-            cleanup.callback(abandon_dependents, self._gpu)
+            cleanup.callback(_abandon_dependents, self._gpu)
             complete = False
             try:
                 if keep:
-                    materialize_all()
+                    materialize_all(must=True)
                     complete = True
             finally:
                 recording.finish(complete)
@@ -53,7 +63,7 @@ class Graph:
                     "a graph can be launched only after its capture, outside any other"
                 )
             close_loans()
-            materialize_all()  # the replay may overwrite what they read
+            materialize_all(must=True)  # the replay may overwrite what they read
             self._recording.launch()
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.layout import as_shape, order_letter
-from xp_cuda._core.pending import release_inputs
-from xp_cuda._core.storage import LOCK
+from xp_cuda._engine.compiled import LOCK, release_inputs
 
 
 def _gpu() -> Any:
@@ -58,7 +57,7 @@ class MemoryPool:
         size = math.ceil((fraction or 0) * gpu.gpu.memory) if size is None else operator.index(size)
         if size < 0:
             raise ValueError(f"size must not be negative, got {size}")
-        gpu.capacity, gpu.sweep_above = size or gpu.gpu.memory, 0
+        gpu.runtime.pool.capacity, gpu.sweep_above = size or gpu.gpu.memory, 0
 
 
 def get_default_memory_pool() -> MemoryPool:

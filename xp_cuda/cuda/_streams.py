@@ -5,8 +5,7 @@ from typing import Any, Self
 
 from xp_cuda._core.device import Device, backend_for, device_named, require_gpu
 from xp_cuda._core.errors import CaptureError
-from xp_cuda._core.pending import materialize_all
-from xp_cuda._core.storage import LOCK
+from xp_cuda._engine.compiled import LOCK, materialize_all
 from xp_cuda.cuda._graphs import Graph
 
 
@@ -54,7 +53,8 @@ class Stream:
         """The `cudaStream_t`. While this stream is being captured, the one that records."""
         if self._scheduler.capturing and self._queue is self._scheduler.thread.queue:
             return int(self._scheduler.capture.lend())
-        return int(self._queue.lend()) if self._external is None else self._external
+        own = int(self._queue.lend())
+        return own if self._external is None else self._external
 
     def __cuda_stream__(self) -> tuple[int, int]:
         return 0, self.ptr

@@ -7,9 +7,9 @@ from xp_cuda._core.backend import Region
 from xp_cuda._core.convert import contiguous
 from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
 from xp_cuda._core.layout import packed
-from xp_cuda._core.pending import read
 from xp_cuda._core.primitives import new_array, run, same_backend
-from xp_cuda._core.views import backend_of, view_of
+from xp_cuda._core.views import backend_of
+from xp_cuda._engine.compiled import read
 from xp_cuda.sparse._indexing import sliced
 from xp_cuda.sparse._joining import stacked
 from xp_cuda.sparse._keys import INT32, as_int64, expanded, filled, index_dtype, pick
@@ -99,7 +99,7 @@ def _by_backend(a: Stored, b: Stored) -> Stored:
 
     def allocate(count: int) -> list[Region]:
         entries.extend(new_array(backend, packed((count,), x)) for x in (INT32, a.data.dtype))
-        return [read(view_of(array)) for array in entries]
+        return [read(array) for array in entries]
 
     run("sparse_by_sparse", *operands, indptr, columns=shape[1], allocate=allocate)
     structure = Compressed.of(shape, 0, entries[0], indptr, a.structure.wide or b.structure.wide)

@@ -1,31 +1,27 @@
 """The backend Protocol on a GPU."""
 
-import math
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from operator import attrgetter
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from xp_cuda._backends.cuda.driver import Gpu
 from xp_cuda._backends.cuda.elimination import eliminate
 from xp_cuda._backends.cuda.events import Event
-from xp_cuda._backends.cuda.geometry import SMALL
 from xp_cuda._backends.cuda.graphs import Recording
 from xp_cuda._backends.cuda.mailbox import PinnedMailbox
 from xp_cuda._backends.cuda.matmul import integer_matmul
 from xp_cuda._backends.cuda.pinned import PinnedBytes
-from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Plan, Planner
+from xp_cuda._backends.cuda.plans import MAX_SPLIT_TILES, STATE_BYTES, Planner
 from xp_cuda._backends.cuda.raw import Module
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.scans import Scans
 from xp_cuda._backends.cuda.select import select_in_rows, tally_indices
 from xp_cuda._backends.cuda.sort import Sort
 from xp_cuda._backends.cuda.sparse_rows import sum_rows
-from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region, Repeat, address_of
+from xp_cuda._backends.cuda.tape import load_tape, open_tape
+from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region
 from xp_cuda._core.dtypes import DType
-from xp_cuda._core.layout import PLAN_CACHE_SIZE
+from xp_cuda._engine.compiled import Engine, Fold, Launch
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.blas import Blas
@@ -38,123 +34,55 @@ _TICKET_BYTES = 4 * MAX_SPLIT_TILES
 _PARTIAL_BYTES = 48 << 10  # of a reduction's partial results, which need no allocation
 
 
-def _alignments(addresses: list[int]) -> list[int]:
-    return [address & 15 for address in addresses]
-
-
-def _is_large(expression: Expression) -> bool:
-    """Tell whether a plan depends on how the operands are aligned."""
-    return math.prod(expression.shape) > SMALL
-
-
-def _repeat_of(launch: Repeat, expression: Expression, addresses: list[int]) -> Repeat:
-    if not _is_large(expression):
-        return launch
-    alignments = _alignments(addresses)
-
-    def repeat(addresses: list[int], scalars: list[np.generic]) -> bool:
-        return _alignments(addresses) == alignments and launch(addresses, scalars)
-
-    return repeat
-
-
-def _part_of_runtime(path: str) -> Any:
-    """Return a property whose reading runs no Python code: it is quick, and no signal splits it."""
-    owner, _, name = f"runtime.{path}".rpartition(".")
-    return property(
-        attrgetter(f"{owner}.{name}"),
-        lambda self, value: setattr(attrgetter(owner)(self), name, value),
-    )
-
-
-class CudaBackend:
-    bytes_in_use = _part_of_runtime("pool.bytes_in_use")
-    capacity = _part_of_runtime("pool.capacity")
-    capturing = _part_of_runtime("scheduler.capturing")
-    compile_count = _part_of_runtime("kernels.compile_count")
-    exiting = _part_of_runtime("kernels.exiting")
-    kernel_count = _part_of_runtime("kernels.kernel_count")
-    launches = _part_of_runtime("kernels.launches")
-    observer = _part_of_runtime("context.observer")
-    ordering = _part_of_runtime("scheduler.ordering")
-
+class CudaBackend(Engine):
     def __init__(self, gpu: Gpu) -> None:
         self.gpu, self.name = gpu, f"cuda:{gpu.ordinal}"
         self.runtime = runtime = Runtime(gpu)
-        pool, scheduler, transfers = runtime.pool, runtime.scheduler, runtime.transfers
+        super().__init__(runtime.pool)
+        scheduler, transfers = runtime.scheduler, runtime.transfers
         self.activate = runtime.context.activate
-        self.allocate, self.adopt = pool.allocate, pool.adopt
-        self.upload, self.download, self.peek = transfers.upload, transfers.download, transfers.peek
+        self.upload, self.download = transfers.upload, transfers.download
+        self.new_inbox, self.start_download = transfers.new_inbox, transfers.start_download
+        self.end_downloads = transfers.end_downloads
         self.order, self.synchronize = scheduler.order, scheduler.synchronize
         self.signal, self.stream_number = scheduler.signal, scheduler.stream_number
-        self.share, self.note_filled = scheduler.share, scheduler.note_filled
-        self.refuse_abandoned = scheduler.refuse_abandoned
-        self.sweep_above = 0
-        self.guarded = False
-        self.repeats: dict[tuple[Any, ...], Any] = {}
-        self._plans: dict[tuple[Any, ...], Plan] = {}
+        self.share = scheduler.share
+        self.open_tape, self.load_tape = partial(open_tape, runtime), partial(load_tape, runtime)
         self.mailbox: Mailbox = PinnedMailbox(runtime)
-        self._scans = Scans(runtime, self.mailbox, self._planned)
+        self._scans = Scans(runtime, self.mailbox)
 
-    def _planned(
-        self, expression: Expression, planner: Callable[..., Plan], *details: Any
-    ) -> tuple[Plan, list[int]]:
-        """Return `planner(..., *details)`, from the cache, and the addresses of the operands."""
-        addresses = self._ordered_addresses(expression)
-        key = (
-            *(planner, details, expression.shape, expression.results, *expression.steps),
-            *expression.stores,
-            *[region[2] for region in expression.outputs],
-            tuple(_alignments(addresses)) if _is_large(expression) else (),
-        )
-        plan = self._plans.get(key)
-        if plan is None:
-            if len(self._plans) >= PLAN_CACHE_SIZE:
-                self._plans.clear()
-            plan = self._plans[key] = planner(Planner(self.runtime, expression), *details)
-        return plan, addresses
+    def counts(self) -> tuple[int, int]:
+        """Launch the tapes first, so that the count does not depend on what comes later."""
+        for queue in self.runtime.scheduler.queues:
+            queue.lend()
+        return self.runtime.context.kernel_count, self.runtime.kernels.compile_count
 
-    def _ordered_addresses(self, expression: Expression) -> list[int]:
-        inputs, outputs = expression.inputs, expression.outputs
-        if self.ordering:
-            self.order([region[0] for region in inputs], [region[0] for region in outputs])
-        return [memory.ptr + offset for memory, offset, _ in (*inputs, *outputs)]
+    def prepare_for_exit(self) -> None:
+        self.runtime.kernels.exiting = True
 
-    def map(self, expression: Expression) -> Repeat:
-        plan, addresses = self._planned(expression, Planner.map)
-        plan.launch(addresses, expression.scalars)
-        return _repeat_of(plan.launch, expression, addresses)
+    def plan(self, expression: Expression, fold: Fold | None) -> Launch:
+        planner = Planner(self.runtime, expression)
+        if fold is None:
+            return planner.map().launch
+        launch, _, (splits, outputs) = planner.reduce(fold)
+        launch.counts = fold.name.startswith("arg")
+        if splits > 1:
+            launch.scratch = partial(self._room_for_partials, splits * outputs * STATE_BYTES)
+        return launch
 
-    def reduce(
-        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
-    ) -> Repeat:
-        plan, addresses = self._planned(expression, Planner.reduce, reduction, out[2])
-        addresses.append(address_of(out))
-        counter = len(expression.inputs) if reduction.name.startswith("arg") else None
-        launch, (splits, outputs) = plan.launch, plan.totals
-        partial_bytes = splits * outputs * STATE_BYTES
-
-        def run(addresses: list[Any], scalars: list[np.generic]) -> bool:
-            if counter is not None:
-                addresses.insert(counter, 0)  # positions count from zero
-            if splits == 1:
-                return launch([*addresses, 0, 0, divisor], scalars)
-            tickets = self.runtime.pool.scratch("reduction", _TICKET_BYTES + _PARTIAL_BYTES)
-            if partial_bytes <= _PARTIAL_BYTES:
-                return launch([*addresses, tickets + _TICKET_BYTES, tickets, divisor], scalars)
-            partials = self.allocate(partial_bytes)
-            return launch([*addresses, partials.ptr, tickets, divisor], scalars)
-
-        repeat = _repeat_of(run, expression, addresses)
-        run(addresses, expression.scalars)
-        return repeat
+    def _room_for_partials(self, nbytes: int) -> tuple[int, int, Memory | None]:
+        tickets = self.runtime.pool.scratch("reduction", _TICKET_BYTES + _PARTIAL_BYTES)
+        if nbytes <= _PARTIAL_BYTES:
+            return tickets + _TICKET_BYTES, tickets, None
+        partials = self.allocate(nbytes)
+        return partials.ptr, tickets, partials
 
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         self._scans.scan(expression, reduction, out)
 
     def compact(
         self, expression: Expression, dtype: DType, count: int | None
-    ) -> tuple[Memory, int]:
+    ) -> tuple[Memory, int] | None:
         return self._scans.compact(expression, dtype, count)
 
     def select(self, rows: Region, ranks: Region, out: Region) -> None:
@@ -186,7 +114,8 @@ class CudaBackend:
 
     def factorize(self, name: str, inputs: Sequence[Region], outputs: Sequence[Region]) -> None:
         self.runtime.scheduler.refuse_capture("A factorisation")
-        solver = self._solver
+        solver, scheduler = self._solver, self.runtime.scheduler
+        scheduler.let_others_work([scheduler.thread.queue])  # cuSOLVER waits by itself
         with self.runtime.kernels.launching(f"cuSOLVER {name}") as stream:
             solver.run(name, [*inputs, *outputs], stream)
 

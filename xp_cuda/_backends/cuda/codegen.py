@@ -51,7 +51,7 @@ def arithmetic_on(dtype: DType, complex_too: bool = False) -> str:
     return f"{headers(*names)}\n{types}"
 
 
-def _working_type(dtype: DType) -> str:
+def working_type(dtype: DType) -> str:
     return "f32" if dtype == np.float16 else c_type(dtype)
 
 
@@ -62,17 +62,17 @@ def _cast(value: str, source: str, *targets: str) -> str:
     return value
 
 
-def _call(op: Op, values: list[tuple[str, str]]) -> str:
+def call_of(op: Op, values: list[tuple[str, str]]) -> str:
     """Return the code for an operation on values, each given with its type."""
     on_table = any(source.endswith("*") for _, source in values)
-    working = c_type if on_table or op.name in _HALF_OPS else _working_type
+    working = c_type if on_table or op.name in _HALF_OPS else working_type
     args = [
         value if source.endswith("*") else _cast(value, source, c_type(dtype), working(dtype))
         for (value, source), dtype in zip(values, op.inputs, strict=True)
     ]
     if isinstance(op, Folding):
         total, element = c_type(op.total), c_type(op.inputs[0])
-        step = _call(op.step, [("total", total), ("x", element)][: len(op.step.inputs)])
+        step = call_of(op.step, [("total", total), ("x", element)][: len(op.step.inputs)])
         args.insert(0, f"[]({total} total, {element} x) {{ return cast<{total}>({step}); }}")
     return f"cast<{c_type(op.output)}>(op_{op.name}({', '.join(args)}))"
 
@@ -153,7 +153,7 @@ class Writer:
 
     def _operation(self, op: Op, positions: tuple[int, ...]) -> None:
         values = [(f"v{position}", self._types[position]) for position in positions]
-        self._define(c_type(op.output), _call(op, values))
+        self._define(c_type(op.output), call_of(op, values))
 
     def _keep(self, name: str, value: str, element: str) -> None:
         self._value_fields.append(f"Packet<{element}> {name};")
@@ -168,7 +168,7 @@ class Writer:
 
     def _consume(self, consumer: Consumer) -> list[str]:
         first, *rest = self._form.results
-        element = _working_type(consumer.dtype)
+        element = working_type(consumer.dtype)
         self._keep("first", self._value(first, c_type(consumer.dtype), element), element)
         self._keep("second", *((f"v{rest[0]}", self._types[rest[0]]) if rest else ("0", "i32")))
         return [

@@ -20,7 +20,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 # Without contraction or flushing, a fused kernel rounds exactly as separate ones do.
 _ROUNDING = ("--fmad=false", "--ftz=false")
 # --minimal leaves out textures and the device runtime, which are half of an empty compile.
-_OPTIONS = ("--std=c++17", "--device-as-default-execution-space", "--minimal", *_ROUNDING)
+OPTIONS = ("--std=c++17", "--device-as-default-execution-space", "--minimal", *_ROUNDING)
 
 
 @cache
@@ -59,7 +59,7 @@ def nvrtc_version() -> tuple[int, int]:
 
 
 def compile_program(
-    source: str, architecture: str, options: Sequence[str] = _OPTIONS, names: Sequence[str] = ()
+    source: str, architecture: str, options: Sequence[str] = OPTIONS, names: Sequence[str] = ()
 ) -> tuple[bytes, dict[str, bytes]]:
     """Return machine code, and the symbol of each C++ name.
 
@@ -101,7 +101,7 @@ def _disk_cache(directory: str) -> Any:
 
 
 def cached_cubin(
-    source: str, architecture: str, options: tuple[str, ...] = _OPTIONS
+    source: str, architecture: str, options: tuple[str, ...] = OPTIONS
 ) -> tuple[bytes, bool]:
     """Return the machine code, and whether it had to be compiled.
 

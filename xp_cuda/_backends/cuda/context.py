@@ -1,20 +1,27 @@
 """One GPU's context, and what all the parts of its runtime share."""
 
+import os
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cuda.bindings import driver as cu
 
-from xp_cuda._backends.cuda.driver import Gpu, check
-from xp_cuda._core.backend import Observer
+from xp_cuda._backends.cuda.driver import OLDEST_DRIVER, Gpu, check
+from xp_cuda._engine import compiled as engine
+
+_ENGINE_CALLS = (b"cuLaunchKernel", b"cuCtxSetCurrent", b"cuStreamQuery")
 
 
-class Context:
+class Context(engine.Context):
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
         self._handle = check(cu.cuDevicePrimaryCtxRetain(gpu.handle))
-        self.observer: Observer | None = None
+        calls = [check(cu.cuGetProcAddress(name, OLDEST_DRIVER, 0))[0] for name in _ENGINE_CALLS]
+        self.connect(int(self._handle), *map(int, calls))
+        self.debug = os.environ.get("XP_CUDA_DEBUG") == "1"
+        os.register_at_fork(after_in_child=partial(setattr, self, "inherited", True))
         self._in_flight: deque[tuple[Any, object]] = deque()
         self._postponed: list[Callable[[], object]] | None = None
         # Finalizers run as late as interpreter shutdown, when module globals may be gone.
@@ -24,6 +31,10 @@ class Context:
     def activate(self) -> None:
         if (result := cu.cuCtxSetCurrent(self._handle))[0]:
             check(result)
+
+    def fail(self, status: int) -> None:
+        """Raise the error for a status that the engine was given."""
+        check((cu.CUresult(status),))
 
     def note(self, **counts: int) -> None:
         if self.observer is not None:

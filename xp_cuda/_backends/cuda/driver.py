@@ -15,7 +15,7 @@ INSTALL_LIBRARIES = (
     'pip install "cuda-toolkit[nvrtc,cublas,cusolver,cufft,cusparse,nvjitlink,cudart]==13.*"'
 )
 UPDATE_DRIVER = "install NVIDIA driver 580 or newer"
-_OLDEST_DRIVER = 13000
+OLDEST_DRIVER = 13000
 
 # A kernel crashed: illegal address, timeout, assertion, bad stack, instruction, alignment...
 _FATAL_STATUSES = (700, 702, 710, 714, 715, 716, 717, 718, 719)
@@ -57,7 +57,7 @@ def start() -> int:
             "or set XP_CUDA_DEVICE=cpu"
         )
     version: int = check(cu.cuDriverGetVersion())
-    if version < _OLDEST_DRIVER:
+    if version < OLDEST_DRIVER:
         raise CudaError(
             f"the NVIDIA driver supports CUDA {version_text(version)}, and xp_cuda needs 13.0: "
             f"{UPDATE_DRIVER}, or set XP_CUDA_DEVICE=cpu"

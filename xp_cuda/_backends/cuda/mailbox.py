@@ -1,12 +1,14 @@
 """Cells of pinned memory, through which a kernel answers the host with no copy to launch."""
 
 import ctypes
+from collections.abc import Callable
 
 import numpy as np
 
 from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.runtime import Runtime
+from xp_cuda._engine.compiled import LOCK
 
 _PAGE_BYTES = 4096
 
@@ -14,8 +16,9 @@ _PAGE_BYTES = 4096
 class PinnedMailbox:
     """A `backend.Mailbox`. A cell that is not collected is never reused: it may yet be written."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, wait: Callable[..., None] = LOCK.without) -> None:
+        """`wait(function, argument)` makes each call that waits."""
+        self._runtime, self._wait = runtime, wait
         self._pages: list[np.ndarray] = []
         self._free: list[int] = []
         self._seals: dict[int, Event] = {}
@@ -43,10 +46,10 @@ class PinnedMailbox:
     def collect(self, address: int) -> int:
         runtime, cell = self._runtime, ctypes.c_int64.from_address(address)
         if seal := self._seals.pop(address, None):
-            runtime.scheduler.wait_for(seal)
+            self._wait(runtime.scheduler.wait_for, seal)
             self._idle_events.append(seal)
         if not seal or cell.value:
-            runtime.scheduler.synchronize(runtime.scheduler.thread.queue.lend())
+            self._wait(runtime.scheduler.synchronize, runtime.scheduler.thread.queue.lend())
         value, cell.value = cell.value, 0
         self._free.append(address)
         return value

@@ -7,72 +7,24 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.extents import Extent
 from xp_cuda._backends.cuda.queues import Queue
 from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._core.errors import OutOfMemoryError
 from xp_cuda._core.layout import Layout
+from xp_cuda._engine import compiled as engine
 
 _ALIGNMENT = 16
 
 
-class DeviceMemory:
-    """A block, with the queue that last wrote it and those that have read it since.
-
-    Made by `Pool.allocate`, since a call of `__init__` would show in every operation.
-    """
-
-    __slots__ = (
-        "extent",
-        "fixed",
-        "nbytes",
-        "owner",
-        "pool",
-        "ptr",
-        "readers",
-        "replays",
-        "shared",
-        "unfilled",
-        "writer",
-    )
-
-    pool: "Pool"
-    ptr: int
-    nbytes: int
-    owner: object
-    writer: Queue
-    readers: tuple[Queue, ...]
-    shared: bool
-    fixed: bool
-    unfilled: bool  # it was allocated in a capture, and nothing has written it yet
-    extent: Extent  # set once it is shared
-    replays: int  # how often graphs have rewritten it; unset until one records a write
-
-    def __del__(self) -> None:
-        pool, nbytes = self.pool, self.nbytes
-        pool.bytes_in_use -= nbytes
-        if (
-            not (self.shared or self.readers or self.owner is not None)
-            and 0 < nbytes <= pool.largest_spare
-            and pool.spare_room > 0
-        ):
-            self.writer.spares[nbytes].append(self.ptr)
-            pool.spare_room -= nbytes + pool.spare_overhead
-        elif nbytes or self.shared:
-            pool.release(self)
-
-
-class Pool:
+class Pool(engine.Pool):
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self.context = scheduler, scheduler.context
         gpu = self.context.gpu
-        self.bytes_in_use = 0
-        self.capacity = self._device_bytes = gpu.memory
-        self.allocator: Callable[[int], Any] | None = None
+        super().__init__(scheduler, gpu.memory)
+        self._device_bytes = gpu.memory
         self.cache_droppers: list[Callable[[], None]] = []
         # Blocks are recycled here while a round trip to the driver would outlast their kernel.
         self.largest_spare = 32 << 20
-        self.spare_overhead = 4 << 10  # charged to each, which also bounds their number
         self.spare_room = self._spare_budget = min(gpu.memory // 64, 256 << 20)
 
         self.context.activate()
@@ -84,40 +36,14 @@ class Pool:
         threshold = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
         check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
-    def allocate(self, nbytes: int, layout: Layout | None = None) -> DeviceMemory:
-        scheduler = self._scheduler
-        queue = scheduler.thread.queue if scheduler.ordering else scheduler.default_queue
-        spares, owner = queue.spares.get(nbytes), None
-        if spares and self.bytes_in_use + nbytes <= self.capacity and self.allocator is None:
-            ptr = spares.pop()
-            self.spare_room += nbytes + self.spare_overhead
-        else:
-            ptr, owner = self._fresh(nbytes, layout)
-        self.bytes_in_use += nbytes
-        memory = DeviceMemory()
-        memory.pool = self
-        memory.nbytes = nbytes
-        memory.ptr = ptr
-        memory.owner = owner
-        memory.writer = queue
-        memory.readers = ()
-        memory.shared = memory.fixed = memory.unfilled = False
-        if (capture := scheduler.capture) is not None and nbytes:
-            memory.unfilled = True
-            capture.memories[memory] = None
-            capture.fills.add(memory)
-        return memory
-
-    def _fresh(self, nbytes: int, layout: Layout | None) -> tuple[int, Any]:
+    def fresh(self, nbytes: int, block_bytes: int, layout: Layout | None) -> tuple[int, Any]:
         """Return an address, and its owner if the user's allocator has given it."""
-        if not nbytes:
-            return 0, None
         if self.bytes_in_use + nbytes > self.capacity:
             self.free_unused()
             if self.bytes_in_use + nbytes > self.capacity:
                 raise self._out_of_memory(nbytes, layout)
         if self.allocator is None:
-            return self._from_driver(nbytes, layout), None
+            return self._from_driver(block_bytes, layout), None
         owner = self._from_allocator(self.allocator, nbytes)
         return owner.ptr, owner
 
@@ -133,11 +59,6 @@ class Pool:
                 capture.memories[memory] = None
                 self.bytes_in_use += nbytes
         return int(lane.scratch[purpose].ptr)
-
-    def adopt(self, ptr: int, owner: object) -> DeviceMemory:
-        memory = self.allocate(0)
-        memory.ptr, memory.owner = ptr, owner
-        return memory
 
     def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:
         self.context.activate()
@@ -158,12 +79,15 @@ class Pool:
     def _from_driver(self, nbytes: int, layout: Layout | None) -> int:
         self.context.activate()
         queue = self._scheduler.thread.queue
-        if self.spare_room <= 0 or len(queue.spares) * self.spare_overhead > self._spare_budget:
+        if (
+            self.spare_room <= 0
+            or len(queue.spares) * self.OVERHEAD_OF_A_SPARE > self._spare_budget
+        ):
             self._free_spares()  # they are of sizes that the program no longer asks for
-        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.lend())
+        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.stream_for_allocation)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             self.free_unused()
-            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.lend())
+            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.stream_for_allocation)
         if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise self._out_of_memory(nbytes, layout)
         return int(check(result))
@@ -207,14 +131,14 @@ class Pool:
             for drop in self.cache_droppers:
                 drop()
             self._free_spares()
-            check(cu.cuCtxSynchronize())
-            self.context.drop_finished()
+            self._scheduler.wait_for_device()
             check(cu.cuMemPoolTrimTo(self._handle, 0))
 
-    def release(self, memory: DeviceMemory) -> None:
+    def release(
+        self, ptr: int, queue: Queue, readers: tuple[Queue, ...], owner: object, shared: bool
+    ) -> None:
         """Free a block once all the work that uses it has run. Called by its finalizer."""
-        ptr, queue, readers = memory.ptr, memory.writer, memory.readers
-        owner, shared, context = memory.owner, memory.shared, self.context
+        context = self.context
 
         def free() -> None:
             if shared:  # we cannot know which stream the other library used

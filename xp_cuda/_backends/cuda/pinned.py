@@ -7,6 +7,14 @@ from xp_cuda._backends.cuda.driver import check
 from xp_cuda._core.errors import OutOfMemoryError
 
 
+def allocate_pinned(context: Context, nbytes: int) -> int:
+    context.activate()
+    result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
+    if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+        raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes of pinned host memory")
+    return int(check(result))
+
+
 class PinnedBytes:
     """Offers its memory to `numpy.asarray`."""
 
@@ -14,11 +22,7 @@ class PinnedBytes:
 
     def __init__(self, context: Context, nbytes: int) -> None:
         self._context = context
-        context.activate()
-        result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
-        if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-            raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes of pinned host memory")
-        self._address = int(check(result))
+        self._address = allocate_pinned(context, nbytes)
         data = (self._address, False)
         self.__array_interface__ = {
             "version": 3,

@@ -1,8 +1,5 @@
 """Plans: the kernel, grid and constant arguments for an expression over given layouts."""
 
-from collections.abc import Sequence
-from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from xp_cuda._backends.cuda.codegen import Consumer, Form, Input, kernel_source
@@ -14,13 +11,14 @@ from xp_cuda._backends.cuda.geometry import (
     runs_along,
     slowest_first,
 )
-from xp_cuda._backends.cuda.launches import BLOCK, Launcher, blocks_for
+from xp_cuda._backends.cuda.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.user_code import user_kernel_source
 from xp_cuda._core.backend import Expression, Reduction, Region
-from xp_cuda._core.dtypes import BOOL, INT64, STRUCT_FIELDS, DType
+from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
 from xp_cuda._core.user_op import UserOp
+from xp_cuda._engine.compiled import Fold, Launch
 
 WARP = 32
 MAX_SPLIT_TILES = 4096
@@ -39,7 +37,7 @@ _SCAN_LOADS = 16  # elements in flight for each thread
 class Plan(NamedTuple):
     """A launch that lacks only addresses and scalars."""
 
-    launch: Launcher
+    launch: Launch
     skeleton: str
     totals: Shape  # partial results: one for each split of the folded axes, by each output
 
@@ -54,7 +52,7 @@ class Planner:
         self._axes = range(len(self._shape))
         self._steps = [_generalised(step) for step in expression.steps]
         self._results = expression.results
-        ops = [step[0] for step in expression.steps if type(step) is tuple]
+        ops = [step[0] for step in self._steps if type(step) is tuple]
         self._user_op = next((op for op in ops if isinstance(op, UserOp)), None)
         # A packet may repeat an element, which code that indexes for itself could notice.
         self._singly = self._user_op is not None and any(
@@ -98,13 +96,7 @@ class Planner:
         else:
             kernel = runtime.kernels.function(name, user_kernel_source, form)
             kernel = kernel._replace(name=self._user_op.name)
-        scalars = "".join([STRUCT_FIELDS[scalar.dtype] for scalar in expression.scalars])
-        addresses = len(self._inputs) + len(self._outputs)
-        fields = f"{addresses}P{'3Pd' if consumer else ''}{scalars}"
-        launch = runtime.kernels.launcher(kernel, *grid, fields, constants)
-        if len(scalars) > len(expression.scalars):
-            launch = partial(_launch_with_complex_scalars, launch)
-        return Plan(launch, skeleton, totals)
+        return Plan(runtime.kernels.launch_of(kernel, *grid, constants), skeleton, totals)
 
     def map(self) -> Plan:
         # A scatter has no output to follow.
@@ -133,8 +125,8 @@ class Planner:
             16 if len(self._steps) <= 16 and len(moved) == len(self._inputs + self._outputs) else 4
         )
 
-    def reduce(self, reduction: Reduction, out: Layout) -> Plan:
-        shape, folded = self._shape, reduction.axes
+    def reduce(self, reduction: Fold) -> Plan:
+        shape, folded, out = self._shape, reduction.axes, reduction.computed
         kept = [axis for axis in self._axes if axis not in folded]
         target = Operand(_placed(out.strides, kept, len(shape)), out.dtype.itemsize, 0, False)
         if reduction.name.startswith("arg"):
@@ -150,13 +142,24 @@ class Planner:
             shape,
             operands,
             slowest_first(target.strides, kept),
-            slowest_first(main.strides, folded),
+            folded if reduction.group else slowest_first(main.strides, folded),
             lanes_are_folded=by_rows,
             max_width=self._widest() if by_rows else min(self._widest(), 4),
         )
         unroll = self._unroll(min(4 if geometry.form.width > 1 else 8, geometry.folded), geometry)
         unroll = 1 if self._singly else 4 if geometry.small else unroll
 
+        group, splits = reduction.group, 1
+        if not group:
+            group, splits = self._spread(geometry, unroll, by_rows)
+        tiles = blocks_for(geometry.kept, BLOCK // group)
+        consumer = Consumer(f"Fold_{reduction.name}", reduction.dtype, out.dtype)
+        constants = geometry.pack(group.bit_length() - 1, splits)
+        totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
+        return self._plan("reduce", geometry, unroll, consumer, constants, (tiles, splits), totals)
+
+    def _spread(self, geometry: Geometry, unroll: int, by_rows: bool) -> tuple[int, int]:
+        """Return how many threads of a block share an output, and how many blocks."""
         # Start from the fewest threads to an output that coalesce; add more until the GPU is full.
         useful = power_of_two_from(min(blocks_for(geometry.folded, unroll), BLOCK))
         group = min(useful, WARP) if by_rows else 1
@@ -166,12 +169,8 @@ class Planner:
         ):
             group *= 2
         tiles = blocks_for(geometry.kept, BLOCK // group)
-        splits = max(1, min(self._target_blocks // tiles, geometry.folded // (2 * group * unroll)))
-
-        consumer = Consumer(f"Fold_{reduction.name}", reduction.dtype, out.dtype)
-        constants = geometry.pack(group.bit_length() - 1, splits)
-        totals = (splits, geometry.kept * (1 if by_rows else geometry.form.width))
-        return self._plan("reduce", geometry, unroll, consumer, constants, (tiles, splits), totals)
+        splits = min(self._target_blocks // tiles, geometry.folded // (2 * group * unroll))
+        return group, max(1, splits)
 
     def scan(self, reduction: Reduction, out: Layout, misalignment: int) -> Plan:
         target = Operand(
@@ -232,13 +231,6 @@ class Planner:
         constants = geometry.pack(splits=blocks, span=turns * WARP * unroll)
         consumer = Consumer("Running_add", BOOL, dtype)
         return self._plan("compact", geometry, unroll, consumer, constants, (blocks, 1))
-
-
-def _launch_with_complex_scalars(
-    launch: Launcher, addresses: Sequence[Any], scalars: Sequence[Any]
-) -> bool:
-    parts = [(x.real, x.imag) if x.dtype.kind == "c" else (x,) for x in scalars]
-    return launch(addresses, [*chain.from_iterable(parts)])
 
 
 def _generalised(step: Any) -> Any:

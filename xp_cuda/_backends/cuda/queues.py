@@ -1,32 +1,28 @@
 """The owners of streams. All that is given a stream, of ours or another library's, asks `lend`."""
 
 import threading
-from collections import defaultdict
 from typing import Any
 
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
+from xp_cuda._engine import compiled as engine
 
 
-class Queue:
+class Queue(engine.Queue):
     """A stream that is never destroyed, so that memory can always name the one that last used it.
 
     While another library's stream is in use, that stands in for it.
     """
 
     def __init__(self, context: Context, stream: Any, flags: int = 0) -> None:
+        super().__init__(context, stream)
         self._context = context
-        self._stream = self._own_stream = stream
+        self._own_stream = stream
         self.flags = flags
         self.borrowers = 0
-        self.spares: defaultdict[int, list[int]] = defaultdict(list)  # freed blocks, by size
         self.scratch: dict[str, Any] = {}  # memory that successive launches reuse
-
-    def lend(self) -> Any:
-        """Return the stream, with all of the queue's work on it. Ask again for each use."""
-        return self._stream
 
     def borrow(self, external: int, change: int) -> None:
         """Start (+1) or stop (-1) running on an external stream.
@@ -35,9 +31,9 @@ class Queue:
         """
         self.borrowers += change
         stream = cu.CUstream(external) if self.borrowers else self._own_stream
-        if int(stream) != int(self._stream):
+        if int(stream) != int(self.lend()):
             self.hold_up(stream)
-            self._stream = stream
+            self.use_stream(stream)
 
     def hold_up(self, stream: Any) -> None:
         """Make a stream wait for the work so far."""
@@ -60,3 +56,8 @@ class Capture(Queue):
         self.written: set[Any] = set()
         self.plans: list[object] = []
         self.thread = threading.get_ident()
+
+    def note_new(self, memory: engine.Memory) -> None:
+        memory.unfilled = True
+        self.memories[memory] = None
+        self.fills.add(memory)

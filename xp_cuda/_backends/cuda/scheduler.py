@@ -12,6 +12,7 @@ from xp_cuda._backends.cuda.events import Event, has_finished
 from xp_cuda._backends.cuda.extents import Extents
 from xp_cuda._backends.cuda.queues import Capture, Queue
 from xp_cuda._core.errors import CaptureError
+from xp_cuda._engine import compiled as engine
 
 _LEGACY_STREAM_NUMBER = 1  # in DLPack and the CUDA array interface
 
@@ -30,27 +31,23 @@ class _ThreadState(threading.local):
         self.outer: list[Any] = []  # those that `with` blocks will restore
 
 
-class Scheduler:
+class Scheduler(engine.Scheduler):
+    context: Context
+    default_queue: Queue
+    capture: Capture | None
+
     def __init__(self, context: Context) -> None:
-        self.context = context
+        super().__init__(context)
         self.default_queue = Queue(context, cu.CUstream(0))
         self.queues = [self.default_queue]
         self.idle_queues: list[Queue] = []
         self.thread = _ThreadState(self.default_queue)
-        # One thread at a time captures, holding the lock throughout.
-        self.capture: Capture | None = None
-        self.ordering = False  # until there is a second queue or a graph, `order` has nothing to do
         self._extents = Extents()
 
     @property
     def lane(self) -> Queue:
         """Where a launch goes. Allocations and waits always go to the thread's queue."""
         return self.capture or self.thread.queue
-
-    @property
-    def capturing(self) -> bool:
-        capture = self.capture
-        return capture is not None and capture.thread == threading.get_ident()
 
     def refuse_capture(self, action: str) -> None:
         if self.capturing:
@@ -151,6 +148,15 @@ class Scheduler:
         self.context.note(waits=1)
         event.synchronize()
 
+    def let_others_work(self, queues: Collection[Queue]) -> None:
+        """Ahead of a wait that must hold the lock, wait without it for the work so far."""
+        if threading.active_count() > 1 and self.capture is None:
+            events = [Event(self.context, timed=False) for _ in queues]
+            for event, queue in zip(events, queues, strict=True):
+                event.record(queue.lend())
+            for event in events:
+                engine.LOCK.without(event.synchronize)
+
     def synchronize(self, stream: Any = None) -> None:
         """Wait for one stream, or for all."""
         context = self.context
@@ -158,6 +164,16 @@ class Scheduler:
             self.refuse_capture("Synchronizing")
             context.note(waits=1)
         context.activate()
-        check(cu.cuCtxSynchronize() if stream is None else cu.cuStreamSynchronize(stream))
-        if stream is None:
-            context.drop_finished()
+        if stream is not None:
+            check(cu.cuStreamSynchronize(stream))
+            return
+        self.let_others_work(list(self.queues))
+        self.wait_for_device()
+
+    def wait_for_device(self) -> None:
+        """The caller holds the lock, since this would spoil another thread's capture."""
+        for queue in self.queues:
+            queue.lend()
+        self.context.activate()
+        check(cu.cuCtxSynchronize())
+        self.context.drop_finished()

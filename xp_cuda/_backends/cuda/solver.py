@@ -1,5 +1,6 @@
 """`Backend.factorize` on cuSOLVER, with cuBLAS for batches of small LU factorisations."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.unblocked import factor_by_columns, has_extremes, reflect_by_columns
 from xp_cuda._core.backend import Region
 from xp_cuda._core.errors import CudaError
+from xp_cuda._engine.compiled import LOCK
 
 _LOWER, _NO_TRANSPOSE = cublas.FillMode.LOWER, cublas.Operation.N
 _LARGEST_BATCHED = 256  # above this order, one matrix at a time fills the GPU
@@ -40,7 +42,7 @@ def _within_32_bits(*batches: Batch) -> "zip[tuple[Batch, ...]]":
 class Solver:
     def __init__(self, runtime: Runtime, blas: Blas) -> None:
         self._runtime, self._steps = runtime, Steps(runtime)
-        self._mailbox = PinnedMailbox(runtime)
+        self._mailbox = PinnedMailbox(runtime, self._waiting)
         self._blas, self._follow = blas.handle, blas.follow
         self._handle = set_up(runtime.pool, "cuSOLVER", cusolver.create)
         self._params = cusolver.create_params()
@@ -50,13 +52,21 @@ class Solver:
     def run(self, name: str, regions: list[Region], stream: int) -> None:
         batches = list(map(Batch.of, regions))
         with Failures(self._runtime.pool, f"{name}, for shape {batches[0].shape}"):
-            self._follow(stream)
-            cusolver.set_stream(self._handle, stream)
+            self._use(stream)
             getattr(self, f"_{name}")(*batches)
+
+    def _use(self, stream: int) -> None:
+        self._follow(stream)
+        cusolver.set_stream(self._handle, stream)
+
+    def _waiting(self, wait: Callable[..., None], *arguments: Any) -> None:
+        """Let other threads work during a wait. They may give the handles another stream."""
+        LOCK.without(wait, *arguments)
+        self._use(int(self._runtime.scheduler.lane.lend()))
 
     def _check(self, statuses: Batch, failure: str) -> None:
         host = np.empty(statuses.shape, statuses.dtype)
-        self._runtime.transfers.download(statuses.memory, 0, host)
+        self._waiting(self._runtime.transfers.download, statuses.memory, 0, host)
         if host.any():
             if host.min() < 0:
                 raise CudaError(f"cuSOLVER refused its argument number {-host.min()}")
@@ -84,7 +94,7 @@ class Solver:
         getattr(cusolver, name)(*context, *arguments, *workspaces, status, *last)
         if host_bytes:
             # The host workspace must outlive the work.
-            self._runtime.scheduler.synchronize(self._runtime.scheduler.lane.lend())
+            self._waiting(self._runtime.scheduler.synchronize, self._runtime.scheduler.lane.lend())
 
     def _lu(self, a: Batch, batched: bool) -> tuple[Batch, Batch]:
         """Return the pivots, which the batched routines take as 32-bit, and the statuses."""

@@ -1,5 +1,6 @@
 """Copies between the host and a GPU, on the thread's queue."""
 
+import ctypes
 import threading
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._backends.cuda.pinned import PinnedBytes
+from xp_cuda._backends.cuda.pinned import allocate_pinned
 from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._backends.cuda.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory
+from xp_cuda._engine.compiled import LOCK
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
 _SLOT_BYTES = 4 << 10
@@ -20,7 +22,7 @@ _SLOT_BYTES = 4 << 10
 class Transfers:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._context = scheduler, scheduler.context
-        self._slots: list[tuple[int, memoryview]] = []  # idle pinned memory, for small downloads
+        self._slots: list[int] = []  # idle pinned memory, for small downloads
 
     def upload(self, host: np.ndarray, memory: Any, offset: int = 0, wait: bool = True) -> None:
         if self._scheduler.capture is not None:
@@ -41,9 +43,14 @@ class Transfers:
 
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         if wait and host.nbytes <= _SLOT_BYTES:
-            host[...] = np.ndarray(host.shape, host.dtype, self.peek(memory, offset, host.nbytes))
+            # By way of pinned memory, which is quicker than the driver's own staging.
+            slot = self._slots.pop() if self._slots else self.new_inbox(_SLOT_BYTES)
+            self.start_download(memory.ptr + offset, slot, host.nbytes)
+            self._wait()
+            host[...] = np.ndarray(host.shape, host.dtype, ctypes.string_at(slot, host.nbytes))
+            self._slots.append(slot)
             return
-        self._start_download(host.nbytes)
+        self._note_download(host.nbytes)
         self._context.activate()
         stream = self._scheduler.thread.queue.lend()
         if self._needs_staging(host):
@@ -53,28 +60,25 @@ class Transfers:
             check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
         self._end_transfer(host, stream, wait)
 
-    def _start_download(self, nbytes: int, **counts: int) -> None:
+    def _note_download(self, nbytes: int) -> None:
         self._scheduler.refuse_capture("Reading a value on the host")
-        self._context.note(transfers=1, transferred_bytes=nbytes, **counts)
+        self._context.note(transfers=1, transferred_bytes=nbytes)
 
-    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
-        """Come by way of pinned memory, which is quicker than the driver's own staging."""
+    def new_inbox(self, nbytes: int) -> int:
+        return allocate_pinned(self._context, nbytes)
+
+    def start_download(self, source: int, inbox: int, nbytes: int) -> None:
         if self._scheduler.capture or self._context.observer:
-            self._start_download(nbytes, waits=1)
-        try:
-            address, room = slot = self._slots.pop()
-        except IndexError:
-            page = np.asarray(PinnedBytes(self._context, 16 * _SLOT_BYTES)).reshape(16, -1)
-            self._slots += [(row.ctypes.data, row.data) for row in page[1:]]
-            address, room = slot = page.ctypes.data, page[0].data
-        stream = self._scheduler.thread.queue.lend()
+            self._note_download(nbytes)
         self._context.activate()
-        result = cu.cuMemcpyDtoHAsync(address, memory.ptr + offset, nbytes, stream)
-        if result[0] or (result := cu.cuStreamSynchronize(stream))[0]:
-            check(result)
-        data = room[:nbytes].tobytes()
-        self._slots.append(slot)
-        return data
+        check(cu.cuMemcpyDtoHAsync(inbox, source, nbytes, self._scheduler.thread.queue.lend()))
+
+    def end_downloads(self) -> None:
+        LOCK.without(self._wait)
+
+    def _wait(self) -> None:
+        self._context.note(waits=1)
+        check(cu.cuStreamSynchronize(self._scheduler.thread.queue.lend()))
 
     def _needs_staging(self, host: np.ndarray) -> bool:
         # Python starts no new worker once the main thread has ended.
@@ -87,8 +91,7 @@ class Transfers:
 
     def _end_transfer(self, host: np.ndarray, stream: Any, wait: bool) -> None:
         if wait:
-            self._context.note(waits=1)
-            check(cu.cuStreamSynchronize(stream))
+            self._wait()
         else:
             self._context.drop_finished()
             self._context.keep_until_done(stream, host)

@@ -1,8 +1,8 @@
 """The backend Protocol on NumPy. Like a GPU, it reports no floating-point warnings."""
 
+import ctypes
 import functools
 import math
-import sys
 import time
 import typing
 from collections.abc import Callable, Iterable, Sequence
@@ -13,11 +13,11 @@ import numpy as np
 from xp_cuda._backends.host import sparse
 from xp_cuda._backends.host.counting import select_in_rows, tally_indices
 from xp_cuda._backends.host.lookups import HostMailbox
-from xp_cuda._backends.host.memory import HostMemory, as_numpy, view_at
-from xp_cuda._backends.host.operations import cast, evaluate, repeating
-from xp_cuda._core.backend import Expression, Mailbox, Memory, Observer, Reduction, Region, Repeat
+from xp_cuda._backends.host.memory import HostPool, as_numpy, view_at
+from xp_cuda._backends.host.operations import cast, evaluate
+from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region
 from xp_cuda._core.dtypes import DType, accumulator_dtype
-from xp_cuda._core.layout import Layout
+from xp_cuda._engine.compiled import Engine, Fold
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -27,7 +27,7 @@ def _kernel(method: _Method) -> _Method:
 
     @functools.wraps(method)
     def run(self: "HostBackend", *args: Any, **options: Any) -> Any:
-        self.kernel_count += 1
+        self._context.kernel_count += 1
         start = time.perf_counter()
         with np.errstate(all="ignore"):
             result = method(self, *args, **options)
@@ -39,20 +39,21 @@ def _kernel(method: _Method) -> _Method:
     return typing.cast(_Method, run)
 
 
-class HostBackend:
+class HostBackend(Engine):
     name = "cpu"
-    capacity = sys.maxsize
-    compile_count = 0
-    capturing = exiting = ordering = False
 
     def __init__(self) -> None:
-        self.bytes_in_use = 0
-        self.sweep_above = 0
-        self.guarded = False
-        self.repeats: dict[tuple[Any, ...], Any] = {}
-        self.kernel_count = self.launches = 0
-        self.observer: Observer | None = None
+        pool = HostPool()
+        super().__init__(pool)
+        self._context = pool.scheduler.context
+        self._inboxes: list[np.ndarray] = []
         self.mailbox: Mailbox = HostMailbox()
+
+    def counts(self) -> tuple[int, int]:
+        return self._context.kernel_count, 0
+
+    def prepare_for_exit(self) -> None:
+        pass
 
     def activate(self) -> None:
         pass
@@ -63,12 +64,8 @@ class HostBackend:
     def signal(self, stream: int) -> None:
         pass
 
-    def allocate(self, nbytes: int, layout: Layout | None = None) -> Memory:
-        block = np.empty(nbytes, np.uint8)
-        return HostMemory(block.__array_interface__["data"][0], block, self, nbytes)
-
-    def adopt(self, ptr: int, owner: object) -> Memory:
-        return HostMemory(ptr, owner, self, 0)
+    def share(self, memory: Memory, low: int, high: int) -> None:
+        pass
 
     def order(self, reads: Iterable[Memory], writes: Iterable[Memory]) -> None:
         pass
@@ -76,9 +73,12 @@ class HostBackend:
     def stream_number(self) -> int:
         return -1
 
-    def _transferred(self, memory: Memory, offset: int, host: np.ndarray) -> np.ndarray:
+    def _note_transfer(self, nbytes: int) -> None:
         if self.observer is not None:
-            self.observer.count(transfers=1, transferred_bytes=host.nbytes)
+            self.observer.count(transfers=1, transferred_bytes=nbytes)
+
+    def _transferred(self, memory: Memory, offset: int, host: np.ndarray) -> np.ndarray:
+        self._note_transfer(host.nbytes)
         return view_at(memory.ptr + offset, host.shape, None, host.dtype)
 
     def upload(self, host: np.ndarray, memory: Memory, offset: int = 0, wait: bool = True) -> None:
@@ -87,20 +87,26 @@ class HostBackend:
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         host[...] = self._transferred(memory, offset, host)
 
-    def peek(self, memory: Memory, offset: int, nbytes: int) -> bytes:
-        return self._transferred(memory, offset, np.empty(nbytes, np.uint8)).tobytes()
+    def new_inbox(self, nbytes: int) -> int:
+        inbox = np.empty(nbytes, np.uint8)
+        self._inboxes.append(inbox)
+        return inbox.ctypes.data
+
+    def start_download(self, source: int, inbox: int, nbytes: int) -> None:
+        self._note_transfer(nbytes)
+        ctypes.memmove(inbox, source, nbytes)
+
+    def end_downloads(self) -> None:
+        pass
 
     @_kernel
-    def map(self, expression: Expression) -> Repeat:
-        evaluate(expression, self)
-        return repeating(expression, None, lambda again, _: self.map(again))
+    def map(self, expression: Expression) -> None:
+        evaluate(expression, self._context)
 
     @_kernel
-    def reduce(
-        self, expression: Expression, reduction: Reduction, out: Region, divisor: float
-    ) -> Repeat:
-        name, dtype, axes = reduction
-        values = cast(evaluate(expression, self)[0], dtype)
+    def reduce(self, expression: Expression, fold: Fold, out: Region, divisor: float) -> None:
+        name, dtype, axes = fold.name, fold.dtype, fold.axes
+        values = cast(evaluate(expression, self._context)[0], dtype)
         result: Any
         if name in ("argmin", "argmax"):
             result = getattr(np, name)(values, axes[0] if len(axes) == 1 else None)
@@ -108,27 +114,24 @@ class HostBackend:
             count = math.prod(values.shape[axis] for axis in axes)
             result = np.var(values, axes, np.float64) * count / np.float64(divisor)
         elif name in ("add", "mean", "multiply"):
-            fold = np.multiply if name == "multiply" else np.add
-            result = fold.reduce(values, axes, accumulator_dtype(dtype))
+            function = np.multiply if name == "multiply" else np.add
+            result = function.reduce(values, axes, accumulator_dtype(dtype))
             result = result / divisor if name == "mean" else result
         else:
             result = getattr(np, name).reduce(values, axes)
         as_numpy(out)[...] = cast(result, out[2].dtype)
-        return repeating(
-            expression, out[2], lambda again, to: self.reduce(again, reduction, to, divisor)
-        )
 
     @_kernel
     def scan(self, expression: Expression, reduction: Reduction, out: Region) -> None:
         name, dtype, (axis,) = reduction
-        values = cast(evaluate(expression, self)[0], dtype)
+        values = cast(evaluate(expression, self._context)[0], dtype)
         as_numpy(out)[...] = getattr(np, name).accumulate(values, axis, accumulator_dtype(dtype))
 
     @_kernel
     def compact(
         self, expression: Expression, dtype: DType, count: int | None
     ) -> tuple[Memory, int]:
-        mask, values = evaluate(expression, self)
+        mask, values = evaluate(expression, self._context)
         chosen = values[mask]
         memory = self.allocate(chosen.nbytes)
         view_at(memory.ptr, chosen.shape, None, dtype)[...] = chosen

@@ -1,28 +1,24 @@
 """Host memory, and NumPy views of it."""
 
+import os
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
 from xp_cuda._core.backend import Region
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Role, Shape
+from xp_cuda._engine.compiled import Context, Layout, Pool, Scheduler
 
 
-class HostMemory:
-    __slots__ = ("_account", "_nbytes", "_owner", "fixed", "ptr", "shared")
+class HostPool(Pool):
+    def __init__(self) -> None:
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        super().__init__(Scheduler(Context()), installed)
 
-    def __init__(self, ptr: int, owner: object, account: Any, nbytes: int) -> None:
-        self.ptr = ptr
-        self.shared = self.fixed = False
-        self._owner = owner
-        self._account = account
-        self._nbytes = nbytes
-        account.bytes_in_use += nbytes
-
-    def __del__(self) -> None:
-        self._account.bytes_in_use -= self._nbytes
+    def fresh(self, nbytes: int, block_bytes: int, layout: Layout | None) -> tuple[int, object]:
+        block = np.empty(nbytes, np.uint8)
+        return block.__array_interface__["data"][0], block
 
 
 def view_at(address: int, shape: Shape, strides: Shape | None, dtype: DType) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from itertools import starmap
 from operator import setitem
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,14 @@ from xp_cuda._backends.host.counting import range_sum
 from xp_cuda._backends.host.lookups import checked_position
 from xp_cuda._backends.host.memory import as_numpy, view_at
 from xp_cuda._backends.host.random_samplers import RANDOM_FUNCTIONS
-from xp_cuda._core.backend import Expression, Op, Region, Repeat
+from xp_cuda._core.backend import Expression, Op, Region
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Layout, Role
+from xp_cuda._engine.compiled import Context
 
-_ORIGIN = SimpleNamespace(ptr=0)
 
-
-def evaluate(expression: Expression, backend: Any) -> list[np.ndarray]:
+def evaluate(expression: Expression, context: Context) -> list[np.ndarray]:
     """Write the expression's outputs, and return its results."""
     inputs, scalars = iter(expression.inputs), iter(expression.scalars)
     values: list[Any] = []
@@ -43,7 +41,7 @@ def evaluate(expression: Expression, backend: Any) -> list[np.ndarray]:
     writes = starmap(
         setitem, [(as_numpy(out), ..., cast(values[k], out[2].dtype)) for k, out in stores]
     )
-    backend.launches += 1
+    context.launches += 1
     any(writes)  # like a kernel, they cannot be interrupted half way
     return [np.broadcast_to(values[position], expression.shape) for position in expression.results]
 
@@ -55,25 +53,6 @@ def _function(op: Op) -> Callable[..., Any]:
 def _step_function(step: Op) -> Callable[..., Any]:
     """Prefer NumPy's own ufunc, which can accumulate: on integers, ours do not depart from it."""
     return _function(step) if step.output.kind == "f" else getattr(np, step.name)
-
-
-def repeating(expression: Expression, out: Layout | None, run: Callable[..., object]) -> Repeat:
-    """Return a Repeat that calls `run(expression, region of out)`.
-
-    It saves nothing here, but lets this device test the way that a GPU's launches are found.
-    """
-    fixed = {name: getattr(expression, name) for name in ("shape", "steps", "stores", "results")}
-    layouts = [layout for _, _, layout in (*expression.inputs, *expression.outputs)]
-    layouts += [out] if out else []
-    inputs, outputs = len(expression.inputs), len(expression.outputs)
-
-    def repeat(addresses: list[int], scalars: list[np.generic]) -> bool:
-        regions = [(_ORIGIN, *place) for place in zip(addresses, layouts, strict=True)]
-        operands = {"inputs": regions[:inputs], "outputs": regions[inputs:][:outputs]}
-        run(SimpleNamespace(scalars=scalars, **operands, **fixed), regions[-1])
-        return True
-
-    return repeat
 
 
 def cast(value: Any, dtype: DType) -> Any:

@@ -1,0 +1,7 @@
+"""The compiled engine: arrays, the graph of pending work, its gates, and the ways to launch it."""
+
+import os
+import sys
+
+# In a checkout this folder hides the installed one, which is where `compiled` has been built.
+__path__ += [os.path.join(folder, "xp_cuda", "_engine") for folder in sys.path]

@@ -1,0 +1,51 @@
+# cython: language_level=3, auto_pickle=False, boundscheck=False, wraparound=False, cdivision=True
+"""One module, so that its parts inline one another. Each uses only those listed before it.
+
+A *call-out* is anything that can run Python code: a call, an allocation, or dropping a reference.
+A signal handler or a finalizer may then use arrays, so no list of readers is walked across one.
+"""
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Clear, PyErr_Occurred, PyErr_SetInterrupt
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.object cimport Py_EQ, Py_NE, PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
+from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
+from libc.limits cimport INT_MAX, LLONG_MIN
+from libc.math cimport fabs, isfinite, isnan, sqrt
+from libc.stdint cimport (
+    int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+)
+from libc.string cimport memcmp, memcpy, memset
+
+import enum
+import functools
+import operator
+import os
+
+import numpy as np
+
+include "values.pxi"
+include "lock.pxi"
+include "layout.pxi"
+include "broadcasting.pxi"
+include "operations.pxi"
+include "arithmetic.pxi"
+include "queue.pxi"
+include "pool.pxi"
+include "graph.pxi"
+include "host_copy.pxi"
+include "expression.pxi"
+include "tape.pxi"
+include "launch.pxi"
+include "pending.pxi"
+include "deferring.pxi"
+include "writing.pxi"
+include "reading.pxi"
+include "reducing.pxi"
+include "indexing.pxi"
+include "dispatch.pxi"
+include "array.pxi"

@@ -1,0 +1,223 @@
+# Makes storages whose contents are an elementwise operation that has not run yet.
+
+cdef enum:
+    # A broadcast operand is recomputed for every element of the result, so only a light one is fused.
+    MAX_BROADCAST_WEIGHT = 8
+    LARGEST_SMALL_RESULT = 1 << 17
+
+SMALL_RESULT = LARGEST_SMALL_RESULT
+
+
+def mixed_devices(a, b):
+    return ValueError(
+        f"arrays are on different devices, {a.name} and {b.name}: move one with x.to_device(...)"
+    )
+
+
+cdef inline View fusable(View array):
+    """Return an array's values as a stored view, or as all of a pending storage."""
+    touch(array._storage)
+    return array if array._storage.op is None or is_whole(array) else part_of_pending(array)
+
+
+cdef View part_of_pending(View array):
+    cdef Storage storage = array._storage
+    cdef bint is_small_part = array._layout.size < storage.layout.size
+    if not is_small_part or (storage.layout.nbytes <= room_left(storage.backend) and found_room(storage)):
+        materialize(storage)
+        return array
+    part = upcalls.narrowed(array)
+    if part is None:
+        materialize(storage)
+    return array if part is None else part
+
+
+def readable(View array not None):
+    """Return an array with the same values, which is stored, or else all of a pending storage."""
+    with lock:
+        return fusable(array)
+
+
+cdef inline int prepare_operand(Edge* edge, Engine backend, View array, Layout result) except -1:
+    if array._storage.backend is not backend:
+        raise mixed_devices(backend, array._storage.backend)
+    array = fusable(array)
+    cdef Storage source = array._storage
+    if source.op is None:
+        if source.memory.unfilled:
+            backend.order((source.memory,), ())  # raises now what a launch would
+    elif source.layout.size != result.size and not is_known(source):
+        if source.weight > MAX_BROADCAST_WEIGHT or (source.layout.size != 1 and result.size > LARGEST_SMALL_RESULT):
+            materialize(source)
+    aim(edge, source, array._offset, array._layout)
+    return 0
+
+
+cdef inline void look_through(Edge* edge) noexcept:
+    """Replace a pending copy of an element, or of a scalar, by what it copies. No call-out."""
+    cdef Storage source = <Storage>edge.source
+    if source.op is not None and not source.layout.ndim and source.views:
+        if source.op.is_element or is_known(source):
+            Py_XDECREF(edge.source)
+            Py_XDECREF(edge.layout)
+            edge[0] = source.edges[0]
+            edge.link = NULL
+            Py_XINCREF(edge.source)
+            Py_XINCREF(edge.layout)
+
+
+cdef int fit_bound(Storage node) except -1:
+    """Materialise arguments, heaviest first, until an operation is within the bound on weight."""
+    cdef Expression members
+    cdef Storage heaviest, source
+    cdef int k, weight
+    while True:
+        # The running weights count a shared subexpression once per use; this counts it once.
+        members, heaviest = new_expression(node.backend, node.layout, KEEP_NEVER), None
+        for k in range(node.arity):
+            if node.edges[k].source:
+                source = <Storage>node.edges[k].source
+                survey(members, source, node.edges[k].offset, <Layout>node.edges[k].layout)
+                if source.op is not None and (heaviest is None or source.weight > heaviest.weight):
+                    heaviest = source
+        weight = weight_of(members)
+        if weight < settings.max_weight or heaviest is None:
+            return weight
+        members = None
+        # Storing all that is held restarts the variables of a loop together, so its kernels repeat.
+        materialize(heaviest, KEEP_ALWAYS)
+
+
+cdef Storage bind(Engine backend, Op op, PyObject** operands, int count, Layout layout):
+    """Return the pending operation on some arrays and scalars, as they are now. The lock is held.
+
+    The write gate looks after it from here on. It is not among the pending storages.
+    """
+    cdef Storage node = new_storage(backend, layout, None)
+    cdef Edge* edge
+    cdef int k, weight = 0
+    node.edges = node.room
+    if count > INLINE_EDGES:
+        node.edges = <Edge*>memset(resized(NULL, count * sizeof(Edge)), 0, count * sizeof(Edge))
+    node.arity = count
+    for k in range(count):
+        edge = &node.edges[k]
+        if isinstance(<object>operands[k], View):
+            prepare_operand(edge, backend, <View>operands[k], layout)
+            weight += (<Storage>edge.source).weight
+        else:
+            edge.code = read_scalar(<object>operands[k], input_code(op, k), &edge.value)
+    if weight >= settings.max_weight:
+        weight = fit_bound(node)
+    for k in range(count):
+        edge = &node.edges[k]
+        if edge.source:
+            look_through(edge)
+        edge.reader = <PyObject*>node
+        if edge.source:
+            link(edge)
+    node.op, node.weight = op, weight + op.weight
+    if op.on_host and not layout.ndim:
+        compute_if_known(node)
+    return node
+
+
+cdef inline void compute_if_known(Storage node) noexcept:
+    cdef Value[INLINE_EDGES] values
+    cdef int[INLINE_EDGES] codes
+    cdef Value result
+    cdef int k
+    if node.arity != node.op.arity or node.op.code != node.layout.code:
+        return
+    for k in range(node.arity):
+        if node.edges[k].source:
+            return
+        values[k], codes[k] = node.edges[k].value, node.edges[k].code
+    if takes_shortcuts(node.backend) and compute(node.op, values, codes, &result):
+        node.edges.value, node.edges.code = result, node.op.code
+        node.op, node.arity, node.weight = <Op>copies[node.op.code], 1, 1
+
+
+cdef inline bint reads_exposed(Storage node) noexcept:
+    cdef int k
+    for k in range(node.arity):
+        if node.edges[k].source and (<Storage>node.edges[k].source).exposed:
+            return True
+    return False
+
+
+cdef inline View handed_out(Storage node):
+    cdef View array = view_of(node, 0, node.layout)
+    if node.op is not None:
+        node.handle = <PyObject*>array
+        enlist(node)
+    return array
+
+
+cdef View defer(Engine backend, Op op, PyObject** operands, int count, Layout layout):
+    cdef View array
+    lock.enter()
+    try:
+        make_way(backend, 0)
+        array = handed_out(bind(backend, op, operands, count, layout))
+        if not layout.size or reads_exposed(array._storage):
+            materialize(array._storage)
+        return array
+    finally:
+        lock.leave()
+
+
+cdef inline View known_scalar(Engine backend, int code, const void* value):
+    cdef Storage node = new_storage(backend, element_layout(code, SCALAR), None)
+    node.op, node.edges, node.arity, node.weight = <Op>copies[code], node.room, 1, 1
+    node.edges.code = code
+    memcpy(&node.edges.value, value, itemsizes[code])
+    return handed_out(node)
+
+
+cdef Layout layout_for(Op op, PyObject** operands, int count):
+    cdef PyObject* layouts[MAX_AXES]
+    cdef int k, arrays = 0
+    for k in range(count):
+        if isinstance(<object>operands[k], View):
+            if arrays == MAX_AXES:
+                layout = combined(layouts, arrays, op.code)
+                layouts[0], arrays = <PyObject*>layout, 1
+            layouts[arrays] = <PyObject*>(<View>operands[k])._layout
+            arrays += 1
+    return combined(layouts, arrays, op.code)
+
+
+def deferred(Engine backend not None, Op op not None, operands, Layout layout=None):
+    """Return an array whose contents are `op(*operands)` as of now: of `layout`, if one is given."""
+    cdef tuple given = tuple(operands)
+    cdef PyObject** items = PySequence_Fast_ITEMS(given)
+    return defer(backend, op, items, len(given), layout_for(op, items, len(given)) if layout is None else layout)
+
+
+cdef inline View copy_of(View array, Layout layout):
+    cdef PyObject* operand = <PyObject*>array
+    return defer(array._storage.backend, <Op>copies[layout.code], &operand, 1, layout)
+
+
+cpdef constant(Engine backend, Layout layout, value):
+    """Return an array that is filled with a number."""
+    cdef PyObject* operand = <PyObject*>value
+    return defer(backend, <Op>copies[layout.code], &operand, 1, layout)
+
+
+def prepared(Engine backend not None, Op op not None, operands, Layout space not None):
+    """Return an expression, and the position in it of `op(*operands)`. The caller holds the lock."""
+    cdef tuple given = tuple(operands)
+    cdef Storage node = bind(backend, op, PySequence_Fast_ITEMS(given), len(given), space)
+    cdef Expression expression = new_expression(backend, space, KEEP_NEVER)
+    return expression, add_value(expression, node)
+
+
+def fuse(arrays):
+    """Return the expression of arrays of one shape, for a primitive that stores none of it."""
+    cdef list ready = [fusable(array) for array in arrays]
+    cdef View first = ready[0]
+    cdef Expression expression = new_expression(first._storage.backend, first._layout, KEEP_NEVER)
+    expression.results = tuple([expression.add(array) for array in ready])
+    return expression

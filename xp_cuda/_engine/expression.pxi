@@ -1,0 +1,373 @@
+# Flattens pending operations into the straight-line program of one launch.
+
+cdef enum:
+    INPUT, CONSTANT, OPERATION
+
+cdef enum:
+    # How many steps must have been computed before, for a value that is still held to be stored.
+    KEEP_ALWAYS = 0
+    KEEP_WHEN_RECOMPUTED = 1
+    KEEP_NEVER = 1 << 30
+
+cdef struct Step:
+    int kind, code
+    int first_argument, arity
+    PyObject* what  # an input's layout, or the Op
+    PyObject* storage  # that an input is a view of, or whose value an operation is
+    PyObject* memory
+    Py_ssize_t offset
+    uint64_t version
+    Value value
+
+cdef struct Output:
+    int position
+    PyObject* memory
+    PyObject* layout
+    Py_ssize_t offset
+    PyObject* kept  # the pending storage that it fills
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Expression:
+    """A program that is run at each point of `shape`, to which the inputs broadcast.
+
+    An output shares no memory with an input, except that the last may be the very same region.
+
+    An intermediate that the user still holds stays pending the first time a launch computes it,
+    and is stored the second time. Otherwise a loop that only ever reduces its state would
+    recompute the whole history at each turn.
+    """
+
+    cdef Engine backend
+    cdef Layout space
+    cdef Step* program
+    cdef int* arguments
+    cdef Output* writes
+    cdef int length, argument_count, write_count
+    cdef int keep_threshold, recomputed
+    cdef uint64_t walk
+    cdef bint is_exposed
+    cdef public tuple results  # the steps that a reduction, scan or compaction consumes
+
+    def __init__(self, Engine backend not None, Layout space not None):
+        begin(self, backend, space, KEEP_NEVER)
+
+    def __dealloc__(self):
+        cdef int k
+        for k in range(self.length):
+            Py_XDECREF(self.program[k].what)
+            Py_XDECREF(self.program[k].storage)
+            Py_XDECREF(self.program[k].memory)
+        for k in range(self.write_count):
+            Py_XDECREF(self.writes[k].memory)
+            Py_XDECREF(self.writes[k].layout)
+            Py_XDECREF(self.writes[k].kept)
+        PyMem_Free(self.program)
+        PyMem_Free(self.arguments)
+        PyMem_Free(self.writes)
+
+    def add(self, View array not None):
+        """Append the steps that compute a prepared array, and return the position of its value."""
+        return add_view(self, array._storage, array._offset, array._layout)
+
+    def add_step(self, Op op not None, int position):
+        """Append an operation on an earlier step."""
+        return add_operation(self, op, &position, 1, None)
+
+    def write(self, int position, tuple region):
+        memory, offset, layout = region
+        add_output(self, position, memory, offset, layout, None)
+
+    def order(self):
+        """Make the current stream wait for conflicting work on others."""
+        order_accesses(self)
+
+    def is_stale(self):
+        """Tell whether an input has been written since it was added."""
+        cdef int k
+        for k in range(self.length):
+            if self.program[k].kind == INPUT:
+                if (<Storage>self.program[k].storage).version != self.program[k].version:
+                    return True
+        return False
+
+    @property
+    def key(self):
+        """All that a plan depends on, but for what consumes the results."""
+        return key_of(self, None)
+
+    @property
+    def shape(self):
+        return shape_of(self.space)
+
+    @property
+    def steps(self):
+        """A Layout for the next input, a type for the next scalar, or an Op and its positions."""
+        return [described(self, &self.program[k]) for k in range(self.length)]
+
+    @property
+    def inputs(self):
+        return [
+            (<object>step.memory, step.offset, <object>step.what)
+            for step in self.program[: self.length]
+            if step.kind == INPUT
+        ]
+
+    @property
+    def scalars(self):
+        return [
+            numpy_scalar(&step.value, step.code)
+            for step in self.program[: self.length]
+            if step.kind == CONSTANT
+        ]
+
+    @property
+    def stores(self):
+        """The step that is written to each of the outputs."""
+        return [output.position for output in self.writes[: self.write_count]]
+
+    @property
+    def outputs(self):
+        return [
+            (<object>output.memory, output.offset, <object>output.layout)
+            for output in self.writes[: self.write_count]
+        ]
+
+
+cdef described(Expression expression, Step* step):
+    if step.kind == OPERATION:
+        positions = [expression.arguments[step.first_argument + k] for k in range(step.arity)]
+        return (<object>step.what, *positions)
+    return <object>step.what if step.kind == INPUT else scalar_types[step.code]
+
+
+cdef inline Expression begin(Expression expression, Engine backend, Layout space, int keep_threshold):
+    global walks
+    walks += 1
+    expression.backend, expression.space, expression.results = backend, space, ()
+    expression.keep_threshold, expression.walk = keep_threshold, walks
+    return expression
+
+
+cdef inline Expression new_expression(Engine backend, Layout space, int keep_threshold):
+    return begin(Expression.__new__(Expression), backend, space, keep_threshold)
+
+
+cdef inline void* with_room(void* items, int count, size_t itemsize) except NULL:
+    """Return a list with room for one more. It doubles each time that it is full."""
+    if count and (count < 8 or count & (count - 1)):
+        return items
+    return resized(items, max(2 * count, 8) * itemsize)
+
+
+cdef inline PyObject* held(value) noexcept:
+    """Return a new reference, or NULL for None."""
+    if value is None:
+        return NULL
+    Py_INCREF(value)
+    return <PyObject*>value
+
+
+cdef inline Step* new_step(Expression expression, int kind, int code, what, Storage storage) except NULL:
+    expression.program = <Step*>with_room(expression.program, expression.length, sizeof(Step))
+    cdef Step* step = &expression.program[expression.length]
+    step.kind, step.code, step.arity = kind, code, 0
+    step.what, step.storage, step.memory = held(what), held(storage), NULL
+    step.version = 0 if storage is None else storage.version
+    expression.length += 1
+    return step
+
+
+cdef int add_operation(
+    Expression expression, Op op, const int* positions, int arity, Storage storage
+) except -1:
+    cdef Step* step = new_step(expression, OPERATION, op.code, op, storage)
+    cdef int k
+    step.first_argument, step.arity = expression.argument_count, arity
+    for k in range(arity):
+        expression.arguments = <int*>with_room(expression.arguments, expression.argument_count, sizeof(int))
+        expression.arguments[expression.argument_count] = positions[k]
+        expression.argument_count += 1
+    return expression.length - 1
+
+
+cdef int add_input(Expression expression, Storage storage, Py_ssize_t offset, Layout layout) except -1:
+    cdef Step* step
+    cdef int k
+    for k in range(expression.length if storage.walk == expression.walk else 0):
+        step = &expression.program[k]
+        if step.storage == <PyObject*>storage and step.kind == INPUT and step.offset == offset:
+            if same_layout(<Layout>step.what, layout):
+                return k
+    storage.walk = expression.walk
+    step = new_step(expression, INPUT, layout.code, layout, storage)
+    step.memory, step.offset = held(storage.memory), offset
+    expression.is_exposed |= storage.exposed
+    return expression.length - 1
+
+
+cdef int add_value(Expression expression, Storage storage) except -1:
+    """Append the steps that compute all of a storage, which is not to be kept."""
+    cdef int[8] few
+    cdef int* positions = few
+    cdef Edge* edge
+    cdef int k
+    if storage.op is None:
+        return add_input(expression, storage, 0, storage.layout)
+    if storage.arity > 8:
+        positions = <int*>resized(NULL, storage.arity * sizeof(int))
+    try:
+        for k in range(storage.arity):
+            edge = &storage.edges[k]
+            if edge.source:
+                positions[k] = add_view(expression, <Storage>edge.source, edge.offset, <Layout>edge.layout)
+            else:
+                positions[k] = expression.length
+                new_step(expression, CONSTANT, edge.code, None, None).value = edge.value
+        return add_operation(expression, storage.op, positions, storage.arity, storage)
+    finally:
+        if positions != few:
+            PyMem_Free(positions)
+
+
+cdef int add_view(Expression expression, Storage storage, Py_ssize_t offset, Layout layout) except -1:
+    if storage.op is None:
+        return add_input(expression, storage, offset, layout)
+    if storage.walk == expression.walk:
+        return storage.position
+    cdef int before = expression.recomputed
+    cdef int position = add_value(expression, storage)
+    cdef bint fills_space = same_shape(layout, expression.space)
+    storage.walk, storage.position = expression.walk, position
+    expression.recomputed += storage.consumed and fills_space
+    storage.consumed = True
+    if storage.handle and expression.recomputed - before >= expression.keep_threshold:
+        expression.recomputed = before
+        if fills_space and not dwarfs_its_inputs(expression):
+            keep(expression, storage, position)
+    return position
+
+
+cdef bint dwarfs_its_inputs(Expression expression) noexcept:
+    """An outer product is cheaper to recompute than to store and read back."""
+    cdef Py_ssize_t largest = 0, size = expression.space.size
+    cdef int k
+    for k in range(expression.length):
+        if expression.program[k].kind == INPUT:
+            if (<Layout>expression.program[k].what).use == TABLE:
+                return False
+            if (<Layout>expression.program[k].what).use != IOTA:
+                largest = max(largest, (<Layout>expression.program[k].what).size)
+    return 0 < largest <= (size - 1) // 4
+
+
+cdef int add_output(
+    Expression expression, int position, Memory memory, Py_ssize_t offset, Layout layout, Storage kept
+) except -1:
+    expression.writes = <Output*>with_room(expression.writes, expression.write_count, sizeof(Output))
+    cdef Output* output = &expression.writes[expression.write_count]
+    output.position, output.offset = position, offset
+    output.memory, output.layout, output.kept = held(memory), held(layout), held(kept)
+    expression.write_count += 1
+    expression.is_exposed |= memory is not None and memory.shared
+    return 0
+
+
+cdef int keep(Expression expression, Storage storage, int position) except -1:
+    """Make the launch fill a pending storage. Its memory comes later, since that is a call-out."""
+    cdef int k
+    for k in range(expression.write_count):
+        if expression.writes[k].kept == <PyObject*>storage:
+            return 0
+    return add_output(expression, position, None, 0, storage.layout, storage)
+
+
+cdef int allocate_kept(Expression expression) except -1:
+    cdef Output* output
+    cdef int k
+    for k in range(expression.write_count):
+        output = &expression.writes[k]
+        if not output.memory:
+            layout = <Layout>output.layout
+            output.memory = held(new_memory(expression.backend.pool, layout.nbytes, layout))
+    return 0
+
+
+cdef int fill_kept(Expression expression) except -1:
+    """Call after the launch, so that a failure leaves every operation pending."""
+    cdef int k
+    for k in range(expression.write_count):
+        if expression.writes[k].kept:
+            fill(<Storage>expression.writes[k].kept, <Memory>expression.writes[k].memory)
+    return 0
+
+
+cdef int order_accesses(Expression expression) except -1:
+    cdef Scheduler scheduler = expression.backend.scheduler
+    if not scheduler.ordering:
+        return 0
+    cdef Queue queue = current_queue(scheduler)
+    cdef bint in_order = scheduler.capture is None
+    cdef int k
+    for k in range(expression.length):
+        if expression.program[k].memory:
+            in_order &= is_in_order(<Memory>expression.program[k].memory, queue)
+    for k in range(expression.write_count):
+        in_order &= is_in_order(<Memory>expression.writes[k].memory, queue)
+    if not in_order:
+        scheduler.order([x[0] for x in expression.inputs], [x[0] for x in expression.outputs])
+    return 0
+
+
+cdef inline int64_t* describe_layout(int64_t* words, Layout layout, size_t misalignment) noexcept:
+    cdef int k
+    words[0] = layout.ndim | layout.code << 8 | max(layout.use, SCALAR) << 16 | misalignment << 24
+    for k in range(2 * layout.ndim):
+        words[1 + k] = layout.lengths[k]
+    return words + 1 + 2 * layout.ndim
+
+
+cdef bytes key_of(Expression expression, Fold fold):
+    cdef size_t alignments = 15 if expression.space.size > LARGEST_ON_TAPE else 0
+    cdef int k, j, widest = expression.space.ndim
+    cdef Step* step
+    cdef Output* output
+    for k in range(expression.length):
+        if expression.program[k].kind == INPUT:
+            widest = max(widest, (<Layout>expression.program[k].what).ndim)
+    cdef int64_t* start = <int64_t*>resized(NULL, sizeof(int64_t) * (
+        (expression.length + expression.write_count + 2) * (2 + 2 * widest)
+        + expression.argument_count + len(expression.results) + 6
+    ))
+    cdef int64_t* words = start + 4 + expression.space.ndim
+    start[0], start[1] = expression.length, expression.write_count
+    start[2], start[3] = len(expression.results), expression.space.ndim
+    for k in range(expression.space.ndim):
+        start[4 + k] = expression.space.lengths[k]
+    for k in range(expression.length):
+        step = &expression.program[k]
+        if step.kind == INPUT:
+            words = describe_layout(words, <Layout>step.what, ((<Memory>step.memory).ptr + step.offset) & alignments)
+            continue
+        words[0] = -1 - step.code
+        if step.kind == OPERATION:
+            words[0] = <int64_t>(<Op>step.what).serial << 32 | step.arity
+        for j in range(step.arity):
+            words[1 + j] = expression.arguments[step.first_argument + j]
+        words += 1 + step.arity
+    for k in range(expression.write_count):
+        output = &expression.writes[k]
+        words[0] = output.position
+        words = describe_layout(words + 1, <Layout>output.layout, ((<Memory>output.memory).ptr + output.offset) & alignments)
+    try:
+        for position in expression.results:
+            words[0] = position
+            words += 1
+        if fold is not None:
+            words[0], words[1] = fold.op.serial, fold.folded
+            words = describe_layout(words + 2, fold.computed, 0)
+        return PyBytes_FromStringAndSize(<char*>start, (words - start) * sizeof(int64_t))
+    finally:
+        PyMem_Free(start)

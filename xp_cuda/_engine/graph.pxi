@@ -1,0 +1,297 @@
+# What an array is a view of: memory, or the operation that will fill it.
+
+cdef enum:
+    INPUT_WEIGHT = 3  # an expression's weight counts each operation once, and each input thrice
+    INLINE_EDGES = 3
+
+cdef struct Edge:
+    # An argument of a pending operation: a view of `source`, or without one, a scalar.
+    PyObject* source
+    PyObject* layout
+    Py_ssize_t offset
+    int code
+    Value value
+    # Its place among the source's readers. No reference to the reader is held.
+    PyObject* reader
+    Edge* next
+    Edge** link
+
+
+@cython.final
+@cython.no_gc_clear
+@cython.freelist(32)
+cdef class Storage:
+    """Holds `memory`, or while `op` is set, the pending operation on its edges."""
+
+    cdef readonly Engine backend
+    cdef readonly Layout layout
+    cdef public Memory memory
+    cdef readonly Op op
+    cdef Edge* edges
+    cdef int arity
+    cdef Edge[INLINE_EDGES] room
+    cdef Edge* readers
+    cdef PyObject* next_pending
+    cdef PyObject** pending_link
+    cdef PyObject* handle  # the array that the operation was returned as, while that lives
+    cdef Py_ssize_t views  # the arrays that are views of it
+    cdef int weight  # an upper bound on what it adds to the size of an expression
+    cdef bint consumed  # some launch has already computed it without storing it
+    cdef readonly bint exposed  # another library can write the memory without our knowing
+    cdef uint64_t version  # grows with each write of ours
+    cdef uint64_t walk  # the last that came by, which left `position`
+    cdef int position
+    cdef char** pages  # see host_copy.pxi
+    cdef public dict notes  # what has been learnt of the contents; any write of ours drops it
+    cdef public object watcher  # called with the storage before any use
+    cdef object __weakref__
+
+    def __dealloc__(self):
+        drop_pages(self)
+        unlist(self)
+        drop_edges(self)
+
+    @property
+    def owner(self):
+        """The array that it was returned as, if it started out pending and that still lives."""
+        return <object>self.handle if self.handle else None
+
+    @property
+    def arguments(self):
+        """Those of its pending operation."""
+        return [argument_of(&self.edges[k]) for k in range(self.arity)]
+
+
+cdef PyObject* newest_pending = NULL
+cdef uint64_t walks = 0
+
+
+cdef inline void enlist(Storage storage) noexcept:
+    global newest_pending
+    storage.next_pending, storage.pending_link = newest_pending, &newest_pending
+    if newest_pending:
+        (<Storage>newest_pending).pending_link = &storage.next_pending
+    newest_pending = <PyObject*>storage
+
+
+cdef inline void unlist(Storage storage) noexcept:
+    if storage.pending_link:
+        storage.pending_link[0] = storage.next_pending
+        if storage.next_pending:
+            (<Storage>storage.next_pending).pending_link = storage.pending_link
+        storage.pending_link = NULL
+
+
+cdef inline void link(Edge* edge) noexcept:
+    edge.link = &(<Storage>edge.source).readers
+    edge.next = edge.link[0]
+    if edge.next:
+        edge.next.link = &edge.next
+    edge.link[0] = edge
+
+
+cdef inline void unlink(Edge* edge) noexcept:
+    if edge.link:
+        edge.link[0] = edge.next
+        if edge.next:
+            edge.next.link = edge.link
+        edge.link = NULL
+
+
+cdef inline void aim(Edge* edge, Storage source, Py_ssize_t offset, Layout layout) noexcept:
+    """Make an edge that holds nothing a view."""
+    Py_INCREF(source)
+    Py_INCREF(layout)
+    edge.source, edge.offset, edge.layout = <PyObject*>source, offset, <PyObject*>layout
+    edge.code = layout.code
+
+
+cdef void redirect(Edge* edge, Storage source, Py_ssize_t offset, Layout layout) noexcept:
+    """Point a linked edge elsewhere. The caller holds its old source, so this is no call-out."""
+    cdef Edge old = edge[0]
+    unlink(edge)
+    aim(edge, source, offset, layout)
+    link(edge)
+    Py_XDECREF(old.source)
+    Py_XDECREF(old.layout)
+
+
+cdef void drop_edges(Storage storage) noexcept:
+    cdef Edge[INLINE_EDGES] moved
+    cdef Edge* edges = storage.edges
+    cdef int k, arity = storage.arity
+    for k in range(arity):
+        unlink(&edges[k])
+    storage.edges, storage.arity = NULL, 0
+    if edges == &storage.room[0]:
+        edges = <Edge*>memcpy(moved, edges, arity * sizeof(Edge))
+    release_edges(edges, arity)
+    if arity > INLINE_EDGES:
+        PyMem_Free(edges)
+
+
+cdef inline void release_edges(Edge* edges, int count) noexcept:
+    cdef int k
+    for k in range(count):
+        Py_XDECREF(edges[k].source)
+        Py_XDECREF(edges[k].layout)
+
+
+cdef int become_copy(Storage storage, Edge* argument) except -1:
+    """Make a pending storage a copy of a scalar, or of a view whose references it takes over."""
+    cdef Storage old = Storage.__new__(Storage)  # drops the old edges once all is in order
+    cdef int k
+    if storage.op is None:
+        release_edges(argument, 1)
+        return 0
+    for k in range(storage.arity):
+        unlink(&storage.edges[k])
+    old.edges, old.arity = storage.edges, storage.arity
+    if storage.edges == &storage.room[0]:
+        old.edges = <Edge*>memcpy(old.room, storage.room, storage.arity * sizeof(Edge))
+    storage.edges, storage.arity, storage.room[0] = storage.room, 1, argument[0]
+    storage.edges.reader, storage.edges.link = <PyObject*>storage, NULL
+    storage.weight = 1
+    if argument.source:
+        storage.weight += INPUT_WEIGHT
+        link(storage.edges)
+    storage.op = copies[storage.layout.code]
+    return 0
+
+
+cdef inline Storage new_storage(Engine backend, Layout layout, Memory memory):
+    cdef Storage storage = Storage.__new__(Storage)
+    storage.backend, storage.layout, storage.memory = backend, layout, memory
+    storage.weight = INPUT_WEIGHT
+    return storage
+
+
+cpdef int fill(Storage storage, Memory memory) except -1:
+    """Replace an operation that is still pending by the memory that holds its values."""
+    if storage.op is not None:
+        unlist(storage)
+        storage.memory, storage.weight = memory, INPUT_WEIGHT
+        storage.op = None
+        drop_edges(storage)
+    return 0
+
+
+cdef inline int touch(Storage storage) except -1:
+    if storage.watcher is not None:
+        storage.watcher(storage)
+    return 0
+
+
+cdef inline bint is_known(Storage storage) noexcept:
+    """Tell whether it is a pending copy of a scalar, with no cast to be made."""
+    return (
+        storage.op is not None and storage.op.on_host == COPY and not storage.edges.source
+        and storage.edges.code == storage.op.code == storage.layout.code
+    )
+
+
+@cython.no_gc_clear
+cdef class View:
+    """A storage, the byte offset of the first element, and a layout."""
+
+    cdef readonly Storage _storage
+    cdef readonly Py_ssize_t _offset
+    cdef readonly Layout _layout
+    cdef object __weakref__
+
+    def __dealloc__(self):
+        let_go(self)
+
+
+cdef inline void let_go(View array) noexcept:
+    if array._storage is not None:
+        array._storage.views -= 1
+        if array._storage.handle == <PyObject*>array:
+            array._storage.handle = NULL
+
+
+@cython.final
+cdef class Upcalls:
+    """What the engine leaves to the layers above it, which fill these in."""
+
+    cdef public type array_type
+    cdef public object select, assign, narrowed, gaps_around, store_overlapping
+
+
+cdef Upcalls upcalls = Upcalls()
+UPCALLS = upcalls
+cdef tuple no_arguments = ()
+
+
+cdef inline View view_of(Storage storage, Py_ssize_t offset, Layout layout, type kind=None):
+    cdef View array = <View>(<PyTypeObject*>View).tp_new(
+        upcalls.array_type if kind is None else kind, <PyObject*>no_arguments, NULL
+    )
+    array._storage, array._offset, array._layout = storage, offset, layout
+    storage.views += 1
+    return array
+
+
+cdef argument_of(Edge* edge):
+    if edge.source:
+        return view_of(<Storage>edge.source, edge.offset, <Layout>edge.layout)
+    return numpy_scalar(&edge.value, edge.code)
+
+
+cdef inline bint is_whole(View array) noexcept:
+    return not array._offset and same_layout(array._layout, array._storage.layout)
+
+
+def array_at(Storage storage not None, Py_ssize_t offset, Layout layout not None):
+    return view_of(storage, offset, layout)
+
+
+def holding(Engine backend not None, Layout layout not None, Memory memory not None):
+    """Return an array over all of a block."""
+    return view_of(new_storage(backend, layout, memory), 0, layout)
+
+
+def relaid(View array not None, Layout layout not None, Py_ssize_t shift=0):
+    """Return another view of an array's storage, starting `shift` bytes further on."""
+    return view_of(array._storage, array._offset + shift, layout)
+
+
+def recast(View array not None, type kind not None):
+    """Return the same view, as an instance of a subclass."""
+    if not issubclass(kind, upcalls.array_type):
+        raise TypeError(f"{kind.__name__} is not a subtype of ndarray")
+    return view_of(array._storage, array._offset, array._layout, kind)
+
+
+def repoint(View array not None, View other not None):
+    """Make an array the same view as another."""
+    old = array._storage
+    if other._storage is not old:
+        let_go(array)
+        other._storage.views += 1
+    array._storage, array._offset, array._layout = other._storage, other._offset, other._layout
+
+
+def array_layout(View array not None):
+    return array._layout
+
+
+def backend_of(View array not None):
+    return array._storage.backend
+
+
+cdef inline bint is_same_view(Edge* edge, View array) noexcept:
+    return (
+        edge.source == <PyObject*>array._storage and edge.offset == array._offset
+        and same_layout(<Layout>edge.layout, array._layout)
+    )
+
+
+cdef bint may_overlap(Edge* edge, View array) noexcept:
+    """Tell whether an argument shares a byte with an array, or they are too intricate to tell."""
+    cdef Py_ssize_t distance = array._offset - edge.offset
+    if edge.source != <PyObject*>array._storage:
+        if not (edge.source and array._storage.exposed and (<Storage>edge.source).exposed):
+            return False
+        distance += array._storage.memory.ptr - (<Storage>edge.source).memory.ptr
+    return may_share_bytes(<Layout>edge.layout, array._layout, distance)

@@ -1,0 +1,149 @@
+# The indices that make views: integers, slices, None and Ellipsis.
+
+cdef struct Selection:
+    Py_ssize_t shift
+    bint has_ellipsis
+
+
+def out_of_bounds(index, axis, size):
+    return IndexError(f"index {index} is out of bounds for axis {axis} with size {size}")
+
+
+def too_many_indices(ndim, used):
+    return IndexError(
+        f"too many indices for array: array is {ndim}-dimensional, but {used} were indexed"
+    )
+
+
+cdef inline bint is_integer(item) noexcept:
+    """Like NumPy's scalars, ours select views."""
+    if type(item) is int:
+        return True
+    if isinstance(item, View):
+        return (<View>item)._layout.use == SCALAR and INT8 <= (<View>item)._layout.code <= UINT64
+    return INT8 <= kind_of_scalar(item) <= UINT64
+
+
+cdef inline Py_ssize_t position_at(item, int axis, Py_ssize_t length) except -1:
+    cdef int overflow = 0
+    if type(item) is not int:
+        item = operator.index(item)
+    cdef int64_t index = PyLong_AsLongLongAndOverflow(item, &overflow)
+    if overflow or not -length <= index < length:
+        raise out_of_bounds(item, axis, length)
+    return index + length if index < 0 else index
+
+
+cdef Layout selected(Layout layout, key, Selection* selection):
+    """Return the layout that a basic key selects, or None for any other key."""
+    cdef PyObject* single = <PyObject*>key
+    cdef PyObject** items = PySequence_Fast_ITEMS(key) if type(key) is tuple else &single
+    cdef Py_ssize_t count = len(<tuple>key) if type(key) is tuple else 1
+    cdef Py_ssize_t k, start, stop, step, length, integers = 0, slices = 0, added = 0, ellipses = 0
+    cdef int axis = 0, place = 0
+    for k in range(count):
+        if type(<object>items[k]) is slice:
+            slices += 1
+        elif <object>items[k] is None:
+            added += 1
+        elif <object>items[k] is Ellipsis:
+            ellipses += 1
+        elif is_integer(<object>items[k]):
+            integers += 1
+        else:
+            return None
+    cdef Py_ssize_t spare = layout.ndim - integers - slices, ndim = layout.ndim - integers + added
+    if spare < 0:
+        raise too_many_indices(layout.ndim, integers + slices)
+    if ellipses > 1:
+        raise IndexError("an index can only have a single ellipsis ('...')")
+    cdef int role = role_of_view(layout, ndim)
+    cdef Layout result = blank_layout(ndim, layout.code, role) if ndim else element_layout(layout.code, role)
+    selection.shift, selection.has_ellipsis = 0, ellipses
+    for k in range(count + (not ellipses)):
+        if k == count or <object>items[k] is Ellipsis:
+            for _ in range(spare):
+                result.lengths[place], result.steps[place] = layout.lengths[axis], layout.steps[axis]
+                axis, place = axis + 1, place + 1
+        elif <object>items[k] is None:
+            result.lengths[place], result.steps[place] = 1, 0
+            place += 1
+        elif type(<object>items[k]) is slice:
+            PySlice_Unpack(<object>items[k], &start, &stop, &step)
+            length = result.lengths[place] = PySlice_AdjustIndices(layout.lengths[axis], &start, &stop, step)
+            result.steps[place] = layout.steps[axis] * (step if length > 1 else 1)
+            selection.shift += start * layout.steps[axis] if length else 0
+            axis, place = axis + 1, place + 1
+        else:
+            selection.shift += position_at(<object>items[k], axis, layout.lengths[axis]) * layout.steps[axis]
+            axis += 1
+    return measured(result) if ndim else result
+
+
+def basic_view(View array not None, key):
+    """Return the view that a basic key selects, even if that is one element."""
+    cdef Selection selection
+    cdef Layout layout = selected(array._layout, key, &selection)
+    if layout is None:
+        raise TypeError("the key is not basic")
+    return view_of(array._storage, array._offset + selection.shift, layout)
+
+
+cdef View element_at(Storage storage, Py_ssize_t offset, Layout layout):
+    """Return an element as a scalar, which keeps the value that it has now."""
+    cdef char* known
+    cdef Storage node
+    if storage.watcher is None and storage.op is None and not (storage.exposed or storage.memory.unfilled):
+        lock.enter()
+        try:
+            known = copied_byte(storage, offset)
+            if known:
+                return known_scalar(storage.backend, layout.code, known)
+        finally:
+            lock.leave()
+    element = view_of(storage, offset, layout)
+    cdef PyObject* operand = <PyObject*>element
+    return defer(storage.backend, <Op>element_copies[layout.code], &operand, 1, element_layout(layout.code, SCALAR))
+
+
+cdef get_item(View array, key):
+    cdef Selection selection
+    cdef Layout layout = selected(array._layout, key, &selection)
+    cdef PyObject* operand = <PyObject*>array
+    if layout is None:
+        return upcalls.select(array, key)
+    if not (layout.ndim or selection.has_ellipsis):
+        return element_at(array._storage, array._offset + selection.shift, layout)
+    if array._layout.use != SCALAR:
+        return view_of(array._storage, array._offset + selection.shift, layout)
+    # A copy, so that a write cannot change the scalar.
+    op = (copies if layout.ndim else element_copies)[layout.code]
+    return defer(array._storage.backend, op, &operand, 1, packed(shape_of(layout), dtypes[layout.code]))
+
+
+cdef bint is_ready_to_assign(value, Layout layout) noexcept:
+    """Tell whether a value needs no converting, reshaping or warning."""
+    cdef Value unused
+    if not isinstance(value, View):
+        return read_plain_number(value, layout.code, &unused) or kind_of_scalar(value) == layout.code
+    cdef Layout own = (<View>value)._layout
+    return fits_into(own, layout) and (own.code < COMPLEX64 or layout.code >= COMPLEX64)
+
+
+cdef int set_item(View array, key, value) except -1:
+    cdef Selection selection
+    cdef View destination = None, source
+    cdef PyObject* operand = <PyObject*>value
+    check_writable(array._layout)
+    cdef Layout layout = selected(array._layout, key, &selection)
+    if layout is not None:
+        destination = view_of(array._storage, array._offset + selection.shift, layout)
+    if layout is None or not is_ready_to_assign(value, layout):
+        upcalls.assign(array, key, destination, value)
+        return 0
+    if isinstance(value, View):
+        source = <View>value
+        if source._storage is array._storage and source._offset == destination._offset:
+            if same_layout(source._layout, layout):  # the second half of `a[key] += b`
+                return 0
+    return store_at(destination, <Op>copies[layout.code], &operand, 1)

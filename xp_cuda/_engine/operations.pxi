@@ -1,0 +1,195 @@
+# Elementwise operations, and folds.
+
+cdef enum:
+    ON_DEVICE_ONLY, COPY, WHERE
+    EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL
+    LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR, LOGICAL_NOT
+    ADD, SUBTRACT, MULTIPLY, SQUARE, NEGATIVE, POSITIVE, ABSOLUTE, MAXIMUM, MINIMUM
+    DIVIDE, SQRT
+    FLOOR_DIVIDE, REMAINDER, BITWISE_AND, BITWISE_OR, BITWISE_XOR, INVERT, LEFT_SHIFT, RIGHT_SHIFT
+    POWER, MATMUL, NAMED_COUNT
+
+cdef dict numbers_by_name = {
+    name: number
+    for number, name in enumerate(
+        """copy where equal not_equal less less_equal greater greater_equal logical_and logical_or
+        logical_xor logical_not add subtract multiply square negative positive absolute maximum
+        minimum divide sqrt floor_divide remainder bitwise_and bitwise_or bitwise_xor invert
+        left_shift right_shift power matmul""".split(),
+        COPY,
+    )
+}
+
+cdef uint32_t ops_made = 0
+
+
+cdef class Op:
+    """An elementwise operation, with the dtypes that its arguments are cast to."""
+
+    cdef readonly str name
+    cdef readonly tuple inputs
+    cdef readonly object output
+    cdef readonly int weight  # what it adds to the size of an expression
+    # Its case in the tape's kernel, and a bit for each edition of that kernel that has the case.
+    cdef public int tape_code
+    cdef public uint32_t editions
+    cdef uint32_t serial
+    cdef bytes input_codes
+    cdef int arity, code
+    cdef int on_host  # which of `compute`'s operations it is
+    cdef bint is_element  # it copies one element, which others may as well read where it lies
+    cdef tuple parts  # for `take`: the `load`, and the `position` on each axis
+
+    def __init__(self, str name, tuple inputs, output, int weight=1):
+        global ops_made
+        ops_made += 1
+        self.serial = ops_made
+        self.name, self.inputs, self.output, self.weight = name, inputs, output, weight
+        self.input_codes = bytes([code_of(dtype) for dtype in inputs])
+        self.arity, self.code = len(inputs), code_of(output)
+        if type(self) is Op:
+            self.on_host = host_number(numbers_by_name.get(name, ON_DEVICE_ONLY), self.input_codes)
+        if type(self) is Op and name == "take":
+            whole = dtypes[INT64]
+            positions = [op_of("position", (index, whole, whole), whole) for index in inputs[3::3]]
+            self.parts = (op_of("load", (output, whole), output), *positions)
+
+    def __repr__(self):
+        return f"<Op {self.name}({', '.join(map(str, self.inputs))}) -> {self.output}>"
+
+
+cdef int host_number(int number, bytes inputs):
+    if number <= WHERE or not inputs:
+        return number if inputs else ON_DEVICE_ONLY
+    cdef int code = inputs[0]
+    if code != inputs[len(inputs) - 1] or number >= POWER:
+        return ON_DEVICE_ONLY
+    if code <= UINT64:
+        return ON_DEVICE_ONLY if number in (DIVIDE, SQRT) else number
+    return number if is_host_real(code) and number <= SQRT else ON_DEVICE_ONLY
+
+
+cdef inline int input_code(Op op, int position) noexcept:
+    """Return the dtype that an argument is cast to, or -1 if it is taken as it comes."""
+    return PyBytes_AS_STRING(op.input_codes)[position] if position < op.arity else -1
+
+
+op_of = functools.cache(Op)
+
+
+cdef Op element_op(dtype):
+    cdef Op op = Op("copy", (dtype,), dtype)
+    op.is_element = True
+    return op
+
+
+cdef list copies = [op_of("copy", (dtype,), dtype) for dtype in dtypes]
+cdef list element_copies = [element_op(dtype) for dtype in dtypes]
+cdef list casts = [op_of("cast", (a,), b) for a in dtypes for b in dtypes]
+cdef list products = [op_of("multiply", (dtype, dtype), dtype) for dtype in dtypes]
+cdef Op add_offsets = op_of("add", (dtypes[INT64], dtypes[INT64]), dtypes[INT64])
+cdef Op count_offsets = op_of("iota", (dtypes[INT64],) * 3, dtypes[INT64])
+
+
+def copy_op(dtype):
+    return copies[code_of(dtype)]
+
+
+def identity_op(dtype):
+    """Return the copy of one element."""
+    return element_copies[code_of(dtype)]
+
+
+cdef dict folds_by_name = {}
+
+
+cdef Op fold_op(str name, int code, int output):
+    cdef list known = folds_by_name.get(name)
+    if known is None:
+        known = folds_by_name[name] = [None] * (DTYPE_COUNT * DTYPE_COUNT)
+    cdef int place = code * DTYPE_COUNT + output
+    if known[place] is None:
+        known[place] = op_of(f"Fold_{name}", (dtypes[code],), dtypes[output])
+    return known[place]
+
+
+cdef enum:
+    LARGEST_ON_TAPE = 8192  # elements
+    TAPE_THREADS = 512
+    LARGEST_GROUP = 256
+
+TAPE_BLOCK = TAPE_THREADS
+
+
+cdef int group_bits_for(Py_ssize_t outputs, Py_ssize_t terms) noexcept:
+    cdef int bits = 0
+    while 4 << bits < terms and 2 << bits <= LARGEST_GROUP and outputs << bits + 1 <= TAPE_THREADS:
+        bits += 1
+    return bits
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Fold:
+    """A reduction of a layout over some axes, which are distinct and in range. None is all."""
+
+    cdef readonly str name
+    cdef Op op
+    cdef Layout source
+    cdef uint64_t folded  # a bit for each axis
+    cdef readonly Py_ssize_t terms  # the number of elements that go into each result
+    cdef readonly Layout computed
+    cdef readonly Layout returned  # the same memory, with the reduced axes if they are kept
+
+    def __init__(self, str name, Layout layout not None, axes, bint keepdims, dtype, output):
+        cdef uint64_t folded = 0 if axes is not None else ~<uint64_t>0
+        for axis in axes or ():
+            folded |= <uint64_t>1 << <int>axis
+        plan_fold(self, name, layout, folded, keepdims, code_of(dtype), code_of(output))
+
+    @property
+    def dtype(self):
+        """What the terms are cast to."""
+        return self.op.inputs[0]
+
+    @property
+    def axes(self):
+        return tuple([axis for axis in range(self.source.ndim) if self.folded >> axis & 1])
+
+    @property
+    def group(self):
+        """The threads that share a result, if the size is one that the tape takes; or else 0.
+
+        With the terms in C order, that settles the order of the sum.
+        """
+        if self.source.size > LARGEST_ON_TAPE:
+            return 0
+        return 1 << group_bits_for(self.computed.size, self.terms)
+
+
+cdef Fold plan_fold(
+    Fold fold, str name, Layout source, uint64_t folded, bint keepdims, int code, int output
+):
+    cdef Py_ssize_t[MAX_AXES] kept_lengths, lengths
+    cdef int[MAX_AXES] order, kept_order, places
+    cdef int axis, k, kept = 0, ndim = source.ndim
+    cdef PyObject* operand = <PyObject*>source
+    fold.name, fold.op, fold.source = name, fold_op(name, code, output), source
+    fold.folded, fold.terms = folded, 1
+    for axis in range(ndim):
+        lengths[axis], places[axis] = 1, kept
+        if folded >> axis & 1:
+            fold.terms *= source.lengths[axis]
+        else:
+            kept_lengths[kept] = lengths[axis] = source.lengths[axis]
+            kept += 1
+    agreed_order(&operand, 1, ndim, order)
+    kept = 0
+    for k in range(ndim):
+        if not folded >> order[k] & 1:
+            kept_order[kept] = places[order[k]]
+            kept += 1
+    fold.computed = new_layout(kept_lengths, kept, output, kept_order)
+    fold.returned = new_layout(lengths, ndim, output, order) if keepdims else fold.computed
+    return fold

@@ -1,0 +1,69 @@
+# Reductions, and the products that are one.
+
+cdef enum:
+    # Up to here a matrix-vector product is bound by its launch, and ours costs less than cuBLAS's.
+    LARGEST_FUSED_MATRIX = 1 << 18
+
+
+cdef View folded(Expression expression, int position, Fold fold, double divisor):
+    cdef Engine backend = expression.backend
+    cdef Memory memory = new_memory(backend.pool, fold.computed.nbytes, fold.computed)
+    expression.results = (position,)
+    run(expression, fold, memory, divisor)
+    return view_of(new_storage(backend, fold.computed, memory), 0, fold.returned)
+
+
+def reduce(View array not None, Fold fold not None, double divisor=1):
+    """Reduce an array that is not empty."""
+    cdef Expression expression
+    lock.enter()
+    try:
+        array = fusable(array)
+        expression = new_expression(array._storage.backend, array._layout, KEEP_WHEN_RECOMPUTED)
+        return folded(expression, add_view(expression, array._storage, array._offset, array._layout), fold, divisor)
+    finally:
+        expression = None
+        lock.leave()
+
+
+cdef View with_new_last_axis(View array):
+    cdef Layout layout = array._layout
+    cdef Layout wider = blank_layout(layout.ndim + 1, layout.code, layout.use)
+    memcpy(wider.lengths, layout.lengths, layout.ndim * sizeof(Py_ssize_t))
+    memcpy(wider.steps, layout.steps, layout.ndim * sizeof(Py_ssize_t))
+    wider.lengths[layout.ndim], wider.steps[layout.ndim] = 1, 0
+    return view_of(array._storage, array._offset, measured(wider))
+
+
+cpdef small_product(View a, View b, dtype):
+    """Return `a @ b` as one fused reduction, if both are small vectors or matrices; or else None."""
+    cdef Layout left = a._layout, right = b._layout, terms
+    cdef Py_ssize_t[3] lengths
+    cdef int code = code_of(dtype), axis = left.ndim - 1
+    cdef Expression expression
+    cdef Storage node
+    if not (0 < left.ndim <= 2 and 0 < right.ndim <= 2 and left.size and right.size):
+        return None
+    if left.lengths[axis] != right.lengths[0]:
+        return None
+    if code == FLOAT16:
+        return None  # the caller widens it
+    if left.ndim + right.ndim > 2 and max(left.size, right.size) > LARGEST_FUSED_MATRIX:
+        return None
+    if left.ndim == right.ndim == 2 and left.size * right.lengths[1] > LARGEST_ON_TAPE:
+        return None
+    memcpy(lengths, left.lengths, axis * sizeof(Py_ssize_t))
+    memcpy(lengths + axis, right.lengths, right.ndim * sizeof(Py_ssize_t))
+    terms = new_layout(lengths, axis + right.ndim, code, NULL)
+    a = with_new_last_axis(a) if right.ndim == 2 else a
+    cdef Fold fold = plan_fold(Fold.__new__(Fold), "add", terms, 1 << axis, False, code, code)
+    cdef PyObject* operands[2]
+    operands[0], operands[1] = <PyObject*>a, <PyObject*>b
+    lock.enter()
+    try:
+        node = bind(a._storage.backend, <Op>products[code], operands, 2, terms)
+        expression = new_expression(node.backend, terms, KEEP_WHEN_RECOMPUTED)
+        return folded(expression, add_value(expression, node), fold, 1)
+    finally:
+        expression = node = None
+        lock.leave()

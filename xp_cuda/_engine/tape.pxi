@@ -1,0 +1,458 @@
+# Writes a small expression to a queue's tape, as the steps that kernels/tape.cuh runs.
+
+cdef enum:
+    # These are the same in tape.cuh.
+    BLOCK_WAITS = 1
+    WARP_WAITS = 2
+    CARRIES = 4
+    FOLDS_TERMS = 8
+    IS_STEP = 16
+    TEMPORARY_BYTES = 32768
+    WARP = 32
+
+    TAPE_AXES = 4
+    MOST_STEPS = 200
+    MOST_WORK = 1 << 17  # elements times steps, past which one block is slower than a launch
+    MOST_ARGUMENTS = 15
+    NO_SLOT = 16  # the one after the last
+    SLOTS_AND_NONE
+
+cdef struct TapeStep:
+    uint16_t code, flags
+    uint32_t count, terms, group_bits
+    int32_t[4] stride
+    uint64_t[4] address
+
+cdef struct TapeCarries:
+    uint32_t zero
+    uint32_t[3] magic
+    int32_t[4][3] carry
+
+cdef struct Place:
+    # Where a value is. Element i is `stride` * i bytes on, and a carry for each axis that it passes.
+    uint64_t address
+    int32_t stride
+    int32_t[3] carry
+    int code
+    int slot  # of a temporary
+    bint is_constant
+    Value value
+
+cdef struct Writer:
+    char* batch
+    uint32_t step_bytes, constant_bytes
+    bint is_wide, must_wait, is_full
+    uint32_t count
+    # The space, fastest first, with neighbouring axes joined where every operand allows.
+    int ndim, rank
+    int[TAPE_AXES] axes
+    uint32_t[TAPE_AXES] extents
+    # A thread has the same bytes of a slot whatever the dtype, so that no step waits for another.
+    uint32_t unit, slot_bytes
+    uint64_t overflow
+    int[SLOTS_AND_NONE] uses
+
+cdef Place nowhere
+nowhere.slot = NO_SLOT
+
+
+cdef uint32_t editions_for(Expression expression, Fold fold) noexcept:
+    """Return a bit for each edition of the kernel that can run an expression."""
+    cdef uint32_t editions = count_offsets.editions if fold is None else fold.op.editions
+    cdef Step* step
+    cdef int k
+    for k in range(expression.length):
+        step = &expression.program[k]
+        if step.kind == INPUT:
+            if (<Layout>step.what).use != TABLE and not is_near(<Layout>step.what):
+                return 0
+        elif step.kind == OPERATION:
+            if (<Op>step.what).on_host != COPY and (<Op>step.what).parts is None:
+                editions &= (<Op>step.what).editions
+    for k in range(expression.write_count):
+        if not is_near(<Layout>expression.writes[k].layout):
+            return 0
+    return editions
+
+
+cdef inline bint is_near(Layout layout) noexcept:
+    return layout.high - layout.low <= INT_MAX
+
+
+cdef bint continues(Expression expression, int inner, Py_ssize_t extent, int outer) noexcept:
+    """Tell whether in every operand, one axis carries on where some others end."""
+    cdef int k, ndim = expression.space.ndim
+    cdef PyObject* layout
+    for k in range(expression.length + expression.write_count):
+        if k >= expression.length:
+            layout = expression.writes[k - expression.length].layout
+        elif expression.program[k].kind == INPUT and (<Layout>expression.program[k].what).use != TABLE:
+            layout = expression.program[k].what
+        else:
+            continue
+        if stride_along(<Layout>layout, outer, ndim) != extent * stride_along(<Layout>layout, inner, ndim):
+            return False
+    return True
+
+
+cdef int walking_order(Expression expression, Fold fold, int* order) noexcept:
+    """List the axes that move, slowest first: as in the result, and then the folded ones."""
+    cdef Layout space = expression.space
+    cdef int[MAX_AXES] kept
+    cdef int axis, k, count = 0
+    if fold is None and expression.write_count:
+        return moving_axes(<Layout>expression.writes[expression.write_count - 1].layout, order)
+    if fold is None:
+        return moving_axes(space, order)
+    for axis in range(space.ndim):
+        if not fold.folded >> axis & 1:
+            kept[count] = axis
+            count += 1
+    count = moving_axes(fold.computed, order)
+    for k in range(count):
+        order[k] = kept[order[k]]
+    for axis in range(space.ndim):
+        if fold.folded >> axis & 1 and space.lengths[axis] > 1:
+            order[count] = axis
+            count += 1
+    return count
+
+
+cdef bint arrange(Writer* writer, Expression expression, Fold fold) noexcept:
+    cdef int[MAX_AXES] order
+    cdef int k, last
+    writer.count, writer.ndim, writer.rank = expression.space.size, expression.space.ndim, 0
+    for k in reversed(range(walking_order(expression, fold, order) if writer.count > 1 else 0)):
+        last = writer.rank - 1
+        if last >= 0 and continues(expression, writer.axes[last], writer.extents[last], order[k]):
+            writer.extents[last] *= expression.space.lengths[order[k]]
+        elif writer.rank == TAPE_AXES:
+            return False
+        else:
+            writer.axes[last + 1], writer.extents[last + 1] = order[k], expression.space.lengths[order[k]]
+            writer.rank += 1
+    writer.unit = 16 if fold is not None and input_code(fold.op, 0) == COMPLEX128 else 8
+    for k in range(expression.length):
+        if expression.program[k].code == COMPLEX128 or (
+            expression.program[k].kind == OPERATION
+            and input_code(<Op>expression.program[k].what, 0) == COMPLEX128
+        ):
+            writer.unit = 16
+    writer.slot_bytes = (writer.count * writer.unit + 15) & ~15
+    return True
+
+
+cdef inline Place in_memory(Writer* writer, uint64_t address, Layout layout) noexcept:
+    cdef Place place = nowhere
+    cdef Py_ssize_t stride, end = 0
+    cdef int k
+    place.address, place.code = address, layout.code
+    for k in range(writer.rank):
+        stride = stride_along(layout, writer.axes[k], writer.ndim)
+        if k:
+            place.carry[k - 1] = <int32_t>(stride - end)
+        else:
+            place.stride = <int32_t>stride
+        end = stride * writer.extents[k]
+    return place
+
+
+cdef inline Place constant_place(int code, uint64_t bits) noexcept:
+    cdef Place place = nowhere
+    place.code, place.is_constant = code, True
+    place.value.u64 = bits
+    return place
+
+
+cdef Place temporary(Writer* writer, int code, int uses) noexcept:
+    cdef Place place = nowhere
+    cdef uint32_t shared_slots = TEMPORARY_BYTES // writer.slot_bytes
+    cdef uint32_t slot = 0
+    while slot < NO_SLOT and writer.uses[slot]:
+        slot += 1
+    writer.uses[slot] = uses
+    place.code, place.slot, place.stride = code, slot, writer.unit
+    place.address = BATCH_BYTES + slot * writer.slot_bytes
+    if slot >= shared_slots:
+        place.address = writer.overflow + (slot - shared_slots) * writer.slot_bytes
+        writer.is_full |= (slot - shared_slots + 1) * writer.slot_bytes > OVERFLOW_BYTES
+    writer.is_full |= slot == NO_SLOT
+    return place
+
+
+cdef TapeStep* write_step(Writer* writer, Op op, const Place* places, int count, uint32_t threads) noexcept:
+    """Append a step, whose result goes to the first place. Return NULL if the batch is full."""
+    cdef TapeStep* step = <TapeStep*>(writer.batch + writer.step_bytes)
+    cdef TapeCarries* carries = <TapeCarries*>(step + 1)
+    cdef uint64_t extent = 1
+    cdef bint has_gaps = False
+    cdef int k, axis
+    if writer.step_bytes + writer.constant_bytes + 2 * sizeof(TapeStep) + 3 * sizeof(Value) > BATCH_BYTES:
+        writer.is_full = True
+        return NULL
+    memset(step, 0, sizeof(TapeStep))
+    step.code, step.flags, step.count = op.tape_code, IS_STEP, writer.count
+    writer.step_bytes += sizeof(TapeStep)
+    if writer.must_wait:
+        step.flags |= BLOCK_WAITS if writer.is_wide or threads > WARP else WARP_WAITS
+        writer.is_wide, writer.must_wait = threads > WARP, False
+    for k in range(count):
+        step.address[k], step.stride[k] = places[k].address, places[k].stride
+        has_gaps |= places[k].carry[0] or places[k].carry[1] or places[k].carry[2]
+        if places[k].is_constant:
+            writer.constant_bytes += sizeof(Value)
+            step.address[k] = BATCH_BYTES - writer.constant_bytes
+            memcpy(writer.batch + step.address[k], &places[k].value, sizeof(Value))
+    if has_gaps:
+        memset(carries, 0, sizeof(TapeCarries))
+        step.flags |= CARRIES
+        writer.step_bytes += sizeof(TapeCarries)
+        for axis in range(writer.rank - 1):
+            extent *= writer.extents[axis]
+            carries.magic[axis] = <uint32_t>(((<uint64_t>1 << 32) + extent - 1) // extent)
+            for k in range(count):
+                carries.carry[k][axis] = places[k].carry[axis]
+    return step
+
+
+cdef inline void write_copy(Writer* writer, Place target, Place source) noexcept:
+    cdef Place[2] places
+    places[0], places[1] = target, source
+    write_step(writer, <Op>casts[source.code * DTYPE_COUNT + target.code], places, 2, writer.count)
+
+
+cdef inline Place converted(Writer* writer, Place source, int code) noexcept:
+    """Return a value as a dtype. This uses the source once, and the result may be used once."""
+    cdef Place result
+    if source.code == code:
+        return source
+    if source.is_constant and cast_value(&source.value, source.code, code):
+        source.code = code
+        return source
+    writer.uses[source.slot] -= 1
+    result = temporary(writer, code, 1)
+    write_copy(writer, result, source)
+    return result
+
+
+cdef Place applied(Writer* writer, Op op, Place* places, const Place* target, int uses) noexcept:
+    """Apply an operation to places[1:], into a target or else a temporary."""
+    cdef int k
+    for k in range(op.arity):
+        places[1 + k] = converted(writer, places[1 + k], input_code(op, k))
+    for k in range(op.arity):
+        writer.uses[places[1 + k].slot] -= 1
+    places[0] = target[0] if target else temporary(writer, op.code, uses)
+    write_step(writer, op, places, 1 + op.arity, writer.count)
+    return places[0]
+
+
+cdef Place taken(
+    Writer* writer, Op op, const Place* values, const int* positions, const Place* target, int uses
+) noexcept:
+    """Write `take(table, offset, cell, *(index, length, stride))` as the steps that it stands for."""
+    cdef Place[4] places
+    cdef Place offset = values[positions[1]]
+    cdef int axis
+    for axis in range(1, len(op.parts)):
+        places[1], places[2] = values[positions[3 * axis]], values[positions[3 * axis + 1]]
+        places[3] = values[positions[2]]
+        places[1] = applied(writer, <Op>op.parts[axis], places, NULL, 1)
+        places[2] = values[positions[3 * axis + 2]]
+        places[1] = applied(writer, <Op>products[INT64], places, NULL, 1)
+        if not (offset.is_constant and offset.value.u64 == 0):
+            places[2] = offset
+            places[1] = applied(writer, add_offsets, places, NULL, 1)
+        offset = places[1]
+    places[1], places[2] = values[positions[0]], offset
+    return applied(writer, <Op>op.parts[0], places, target, uses)
+
+
+cdef Place input_place(Writer* writer, Step* step, int uses) noexcept:
+    cdef Layout layout = <Layout>step.what
+    cdef uint64_t address = (<Memory>step.memory).ptr + step.offset
+    cdef Place[4] places
+    if layout.use == TABLE:
+        return constant_place(layout.code, address)
+    if layout.use != IOTA:
+        return in_memory(writer, address, layout)
+    # The difference of two addresses, of which one moves.
+    places[1], places[2] = constant_place(INT64, address), in_memory(writer, 0, layout)
+    places[3] = nowhere
+    places[3].code = INT64
+    return applied(writer, count_offsets, places, NULL, uses)
+
+
+cdef inline Place output_place(Writer* writer, Output* output) noexcept:
+    return in_memory(writer, (<Memory>output.memory).ptr + output.offset, <Layout>output.layout)
+
+
+cdef void write_expression(
+    Writer* writer, Expression expression, Fold fold, uint64_t target, double divisor
+) noexcept:
+    cdef Place[MOST_STEPS] values
+    cdef int[MOST_STEPS] same, uses  # the step that each is a mere copy of; how often it is read
+    cdef Place[4] places
+    cdef int[MOST_ARGUMENTS] positions
+    cdef Place direct
+    cdef Step* step
+    cdef Output* output
+    cdef int k, j, chosen, last = -1, result = 0, final = expression.write_count - 1
+
+    for k in range(expression.length):
+        step, same[k], uses[k] = &expression.program[k], k, 0
+        if step.kind == OPERATION:
+            j = expression.arguments[step.first_argument]
+            if (<Op>step.what).on_host == COPY and expression.program[j].code == step.code:
+                same[k] = same[j]
+                continue
+            last = k
+            writer.is_full |= step.arity > MOST_ARGUMENTS
+            for j in range(step.arity):
+                uses[same[expression.arguments[step.first_argument + j]]] += 1
+    for k in range(expression.write_count):
+        uses[same[expression.writes[k].position]] += 1
+    if fold is not None:
+        result = same[<int>expression.results[0]]
+        uses[result] += 1
+    if writer.is_full:
+        return
+
+    # The last output may be an input, so it is written only once all of those have been read.
+    for k in range(expression.length):
+        step = &expression.program[k]
+        if step.kind == CONSTANT:
+            values[k] = constant_place(step.code, 0)
+            values[k].value = step.value
+        elif step.kind == INPUT:
+            values[k] = input_place(writer, step, uses[k])
+        for j in range(final if step.kind != OPERATION else 0):
+            if same[expression.writes[j].position] == k:
+                write_copy(writer, output_place(writer, &expression.writes[j]), values[k])
+    for k in range(last + 1):
+        step = &expression.program[k]
+        if step.kind != OPERATION or same[k] != k:
+            continue
+        chosen = -1
+        for j in range(final + (k == last)):
+            output = &expression.writes[j]
+            if same[output.position] == k and (<Layout>output.layout).code == step.code:
+                chosen, direct = j, output_place(writer, output)
+        for j in range(step.arity):
+            positions[j] = same[expression.arguments[step.first_argument + j]]
+        if (<Op>step.what).parts is not None:
+            values[k] = taken(writer, <Op>step.what, values, positions, &direct if chosen >= 0 else NULL, uses[k])
+        else:
+            for j in range(step.arity):
+                places[1 + j] = values[positions[j]]
+            values[k] = operated(writer, <Op>step.what, places, &direct if chosen >= 0 else NULL, uses[k])
+        for j in range(final):
+            if j != chosen and same[expression.writes[j].position] == k:
+                write_copy(writer, output_place(writer, &expression.writes[j]), values[k])
+        if chosen == final:
+            final = -1
+    if final >= 0:
+        output = &expression.writes[final]
+        write_copy(writer, output_place(writer, output), values[same[output.position]])
+    if fold is not None:
+        write_fold(writer, fold, values[result], target, divisor)
+
+
+cdef inline Place operated(Writer* writer, Op op, Place* places, const Place* target, int uses) noexcept:
+    if op.on_host == COPY:
+        op = <Op>casts[places[1].code * DTYPE_COUNT + op.code]
+    return applied(writer, op, places, target, uses)
+
+
+cdef void write_fold(Writer* writer, Fold fold, Place terms, uint64_t target, double divisor) noexcept:
+    cdef Place[3] places
+    cdef uint32_t outputs = fold.computed.size, bits = group_bits_for(outputs, fold.terms)
+    places[0], places[2] = nowhere, constant_place(FLOAT64, 0)
+    places[0].address = target
+    places[2].value.f64 = divisor
+    places[1] = converted(writer, terms, input_code(fold.op, 0))
+    writer.must_wait = True
+    cdef TapeStep* step = write_step(writer, fold.op, places, 3, outputs << bits)
+    if step:
+        step.flags |= FOLDS_TERMS
+        step.count, step.terms, step.group_bits = outputs, fold.terms, bits
+
+
+cdef inline void resume(Writer* writer, Queue queue) noexcept:
+    writer.batch, writer.overflow = open_batch(queue), queue.overflow
+    writer.step_bytes, writer.constant_bytes = queue.step_bytes, queue.constant_bytes
+    writer.is_wide, writer.must_wait, writer.is_full = queue.is_wide, True, False
+    memset(writer.uses, 0, sizeof(writer.uses))
+
+
+cdef inline void commit(Writer* writer, Queue queue) noexcept:
+    queue.step_bytes, queue.constant_bytes = writer.step_bytes, writer.constant_bytes
+    queue.is_wide = writer.is_wide
+
+
+cdef bint put_on_tape(Expression expression, Fold fold, uint64_t target, double divisor) except -1:
+    """Append an expression whose accesses have been ordered, or return False."""
+    cdef Engine backend = expression.backend
+    cdef Py_ssize_t size = expression.space.size
+    cdef Writer writer
+    if size > LARGEST_ON_TAPE or expression.length > MOST_STEPS or size * expression.length > MOST_WORK:
+        return False
+    if not takes_shortcuts(backend):
+        return False
+    cdef Queue queue = current_queue(backend.scheduler)
+    if not queue.ring:
+        backend.open_tape(queue)
+    cdef uint32_t editions = editions_for(expression, fold)
+    if not (editions and arrange(&writer, expression, fold)):
+        return False
+    if not editions & backend.context.editions:
+        backend.load_tape(likeliest_edition(expression, editions))
+    editions &= backend.context.editions
+    while True:
+        await_room(queue)
+        if not queue.step_bytes:
+            queue.editions = editions
+        if queue.editions & editions:
+            resume(&writer, queue)
+            write_expression(&writer, expression, fold, target, divisor)
+            if not writer.is_full:
+                break
+            if not queue.step_bytes:
+                return False
+        flush_tape(queue)
+    commit(&writer, queue)
+    queue.editions &= editions
+    backend.context.launches += 1
+    if expression.is_exposed:  # another library may use the memory without asking
+        flush_tape(queue)
+    return True
+
+
+cdef int likeliest_edition(Expression expression, uint32_t editions) noexcept:
+    """Choose the one that the program is least likely to need another beside."""
+    cdef int k, wanted = FLOAT64
+    for k in range(expression.length):
+        if expression.program[k].code == FLOAT32:
+            wanted = FLOAT32
+    return wanted if editions >> wanted & 1 else lowest_bit(editions)
+
+
+cdef bint post(Queue queue, uint64_t source, uint64_t target, uint32_t nbytes) noexcept:
+    """Have a batch that is under way end by copying some bytes to pinned memory, if it has room."""
+    cdef Writer writer
+    cdef Place[2] places
+    cdef int k, code = UINT64
+    if not queue.step_bytes:
+        return False
+    while (source | nbytes) % itemsizes[code]:
+        code -= 1
+    resume(&writer, queue)
+    writer.count = nbytes // itemsizes[code]
+    for k in range(2):
+        places[k] = nowhere
+        places[k].address, places[k].code = source if k else target, code
+        places[k].stride = itemsizes[code]
+    write_copy(&writer, places[0], places[1])
+    commit(&writer, queue)
+    queue.is_awaited = True
+    return not writer.is_full
