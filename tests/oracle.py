@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
+from xp_cuda._engine.compiled import SETTINGS
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = ["float16", "float32", "float64"]
@@ -118,9 +119,12 @@ def refuse(program, *arrays):
 
 
 def kernels_run_by(action):
+    """Count with the tape off: it would make one kernel of any number of small ones."""
     xp.synchronize()
     before = xp.counters().kernels
-    action()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SETTINGS, "tape", False)
+        action()
     return xp.counters().kernels - before
 
 

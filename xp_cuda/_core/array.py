@@ -39,6 +39,7 @@ from xp_cuda._engine.compiled import (
 )
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_SCALAR = Role.SCALAR
 
 
 def _spread(values: tuple[Any, ...]) -> Any:
@@ -156,7 +157,7 @@ class ndarray(Array):
     numerator = scalar_attribute("numerator")
 
     def __hash__(self) -> int:
-        if self._layout.role is not Role.SCALAR:
+        if self._layout.role is not _SCALAR:
             raise TypeError("unhashable type: 'xp_cuda.ndarray'")
         return hash(self.item())
 
@@ -227,7 +228,7 @@ class ndarray(Array):
             if device is None or backend_for(device) is self._storage.backend:
                 return self
             moved = xp.asarray(self, device=device)
-            return moved[()] if self._layout.role is Role.SCALAR else moved
+            return moved[()] if self._layout.role is _SCALAR else moved
 
     def astype(
         self,
@@ -240,11 +241,11 @@ class ndarray(Array):
         if casting != "unsafe":
             check_cast(self.dtype, asked_dtype(dtype), casting)
         result = xp.array(self, asked_dtype(dtype), copy=copy or None, order=order, subok=subok)
-        return result[()] if self._layout.role is Role.SCALAR else result
+        return result[()] if self._layout.role is _SCALAR else result
 
     def copy(self, order: str = "C") -> ndarray:
         result = xp.array(self, order=order, subok=True)
-        return result[()] if self._layout.role is Role.SCALAR else result
+        return result[()] if self._layout.role is _SCALAR else result
 
     def view(self, dtype: Any = None, type: Any = None) -> ndarray:
         """Return a view of the same bytes, read as `dtype`, and as an instance of `type`."""
@@ -357,11 +358,11 @@ class ndarray(Array):
         build: Any = xp.asarray
         if self.device == "cpu" and backend_for(None).name != "cpu":
             build = functools.partial(xp.asarray, device="cpu")
-        return build, (self.get(),), {"scalar": True} if self._layout.role is Role.SCALAR else None
+        return build, (self.get(),), {"scalar": True} if self._layout.role is _SCALAR else None
 
     def __setstate__(self, state: dict[str, bool]) -> None:
         if state["scalar"]:
-            repoint(self, relaid(self, self._layout.with_role(Role.SCALAR)))
+            repoint(self, relaid(self, self._layout.with_role(_SCALAR)))
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:

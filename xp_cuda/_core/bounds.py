@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from xp_cuda._engine.compiled import (
     SMALL_RESULT,
     Fold,
     deferred,
+    is_within,
     launch,
     out_of_bounds,
     prepared,
@@ -57,7 +58,7 @@ class Axes(NamedTuple):
     subscript: bool = False  # lay out the result as `a[key]` does, and not in C order like `take`
 
 
-FIRST_AXIS = Axes((0,), (0,), 0, subscript=True)
+_FIRST_AXIS = Axes((0,), (0,), 0, subscript=True)
 
 
 def common_index_shape(shapes: Sequence[Shape]) -> Shape:
@@ -206,10 +207,26 @@ def take_unchecked(source: ndarray, indices: Sequence[ndarray], axes: Axes) -> n
     return deferred(source._storage.backend, plan.op, plan.arguments(source, indices), plan.result)
 
 
+@cache
+def _vector_take_op(dtype: DType, index: DType) -> Op:
+    return op_of("take", (dtype, INT64, INT64, _index_type(index), INT64, INT64), dtype)
+
+
+def take_by_array(source: ndarray, index: ndarray) -> ndarray:
+    """Return `source[index]`. A short gather from a vector needs no plan for its shapes."""
+    layout = source._layout
+    if layout.ndim != 1 or not is_within(index, layout.size):
+        return take_checked(source, (index,), _FIRST_AXIS)
+    args = (relaid(source, layout.with_role(Role.TABLE)), 0, 0, index, layout.size, *layout.strides)
+    return deferred(source._storage.backend, _vector_take_op(layout.dtype, index.dtype), args)
+
+
 def take_checked(source: ndarray, indices: Sequence[Any], axes: Axes) -> ndarray:
     """Gather by integer arrays, ours or NumPy's, or raise IndexError."""
     layouts = [index._layout for index in indices if isinstance(index, ndarray)]
     if len(layouts) == len(indices):
+        if len(indices) == 1 and is_within(indices[0], source.shape[axes.indexed[0]]):
+            return take_unchecked(source, indices, axes)
         plan = _planned(source._layout, axes, *layouts)
         if plan.can_check:
             args = plan.arguments(source, indices)

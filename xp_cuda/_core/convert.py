@@ -91,7 +91,7 @@ def host_array(value: Any, dtype: DType | None = None, *, strip: bool = False) -
     """
     if type(value) is np.ndarray and dtype is None:
         return value
-    if hasattr(value, "_as_device_array"):
+    if hasattr(value, "_as_device_array") or (type(value) is list and _starts_with_ours(value)):
         return None
     token = reading_sequence.set(isinstance(value, list | tuple))
     try:
@@ -110,8 +110,14 @@ def host_array(value: Any, dtype: DType | None = None, *, strip: bool = False) -
     return host if type(host) is np.ndarray else as_plain(host)
 
 
+def _starts_with_ours(items: list[Any]) -> bool:
+    return bool(items) and type(items[0]) is ndarray
+
+
 def _first_device_array(value: Any) -> Any:
     """Search nested lists for an array of ours or on a GPU. Return None if there is none."""
+    if type(value) is list and _starts_with_ours(value):
+        return value[0]
     unseen, seen = [value], set()
     while unseen:
         item = unseen.pop()
@@ -147,14 +153,14 @@ def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> nda
     if backend is None and (first := _first_device_array(sequence)) is not None:
         backend = as_array(first)._storage.backend
     backend = backend or backend_for(None)
-    parts = [as_array(_as_item(part), backend, dtype) for part in sequence]
+    parts = [x if type(x) is ndarray else as_array(_as_item(x), backend, dtype) for x in sequence]
     if len({part.shape for part in parts}) > 1:
         raise ValueError(
             "setting an array element with a sequence. The requested array has an "
             f"inhomogeneous shape: its items have shapes {sorted({p.shape for p in parts})}"
         )
     if dtype is None:
-        dtype = np.result_type(*{part.dtype for part in parts})
+        dtype = _promoted(*{part.dtype.type for part in parts})
     result = new_array(backend, packed((len(parts), *parts[0].shape), dtype))
     for position, part in enumerate(parts):
         copy_into(result[position, ...], part)

@@ -8,7 +8,7 @@ import numpy as np
 from xp_cuda._core import advanced_indexing as advanced
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.bounds import FIRST_AXIS, take_checked
+from xp_cuda._core.bounds import take_by_array
 from xp_cuda._core.byte_order import inherit_byte_order
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
@@ -36,7 +36,7 @@ def _select(array: ndarray, key: Any) -> ndarray:
     if type(key) is ndarray and array.ndim:
         index = key._layout
         if index.shape and index.dtype.kind in "iu":
-            return take_checked(array, (key,), FIRST_AXIS)
+            return take_by_array(array, key)
     items = _items(key, array._storage.backend)
     if _is_whole_mask(items, array):
         return advanced.select_masked(array, items[0])

@@ -69,7 +69,7 @@ UPCALLS.gaps_around = gaps_around
 
 
 def order_letter(order: str | None, default: str, allowed: str = "CFAK") -> str:
-    if order is None:
+    if order is None or order is default:
         return default
     if not isinstance(order, str):
         raise TypeError(f"order must be str, not {type(order).__name__}")
@@ -112,6 +112,8 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
 
 def as_integers(values: Any) -> Shape:
     """Return an integer or a sequence of them as a tuple of Python ints."""
+    if type(values) is int:
+        return (values,)
     if isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) > 0:
         return tuple(map(operator.index, values))
     return (operator.index(values),)
@@ -136,16 +138,27 @@ def footprint(layout: Layout, address: int = NOMINAL_ADDRESS) -> np.ndarray:
     return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
-@lru_cache(PLAN_CACHE_SIZE)
 def resolve_shape(size: int, requested: Shape) -> Shape:
     """Fill in the -1 of a requested shape, and check it against the size."""
-    shape: Shape = np.broadcast_to(False, size).reshape(requested).shape
+    product, lowest = math.prod(requested), min(requested, default=0)
+    if lowest >= 0 and product == size:
+        return requested
+    if lowest == -1 and product < 0 and requested.count(-1) == 1 and not size % product:
+        place = requested.index(-1)
+        return (*requested[:place], size // -product, *requested[place + 1 :])
+    shape: Shape = np.broadcast_to(False, size).reshape(requested).shape  # or NumPy's error
     return shape
 
 
-@lru_cache(PLAN_CACHE_SIZE)
 def reshaped(layout: Layout, shape: Shape) -> Layout | None:
     """Return the layout of a C-order reshape, or None if it would need a copy."""
+    if layout.c_contiguous and layout.size > 1 and shape != layout.shape:
+        return packed(shape, layout.dtype).with_role(layout.role)
+    return _restrided(layout, shape)
+
+
+@lru_cache(PLAN_CACHE_SIZE)
+def _restrided(layout: Layout, shape: Shape) -> Layout | None:
     try:
         view = footprint(layout).reshape(shape, copy=False)
     except ValueError:

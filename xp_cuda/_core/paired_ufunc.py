@@ -81,6 +81,9 @@ class PairedUfunc(ufunc):
             raise ValueError("The 'out' tuple must have exactly one entry per ufunc output")
         return [single_output(target) for target in out]
 
+    def _plain_op(self, *kinds: type) -> None:
+        return None
+
     def _operate(self, left: Any, right: Any, out: ndarray | None = None) -> Any:
         return self(left, right) if is_operand(left) and is_operand(right) else NotImplemented
 

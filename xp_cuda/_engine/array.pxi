@@ -4,8 +4,20 @@ cdef int[6] comparisons = [LESS, LESS_EQUAL, EQUAL, NOT_EQUAL, GREATER, GREATER_
 
 
 @cython.no_gc_clear
-cdef class Array(View):
-    """Its subclass has `_reshape_in_place`, `_compare_with_no_number` and `_refuse_as_index`."""
+@cython.freelist(8)
+cdef class Array:
+    """A storage, the byte offset of the first element, and a layout.
+
+    Its subclass has `_reshape_in_place`, `_compare_with_no_number` and `_refuse_as_index`.
+    """
+
+    cdef readonly Storage _storage
+    cdef readonly Py_ssize_t _offset
+    cdef readonly Layout _layout
+    cdef object __weakref__
+
+    def __dealloc__(self):
+        let_go(self)
 
     @property
     def shape(self):
@@ -60,7 +72,7 @@ cdef class Array(View):
     def __bool__(self):
         if self._layout.size != 1:
             return bool(np.broadcast_to(False, self.shape))  # raises NumPy's error
-        return bool(number_in(self))
+        return number_in(self)
 
     def __int__(self):
         return int(only_element(self))
@@ -128,7 +140,7 @@ cdef class Array(View):
         return operate(POWER, other, self) if modulus is None else NotImplemented
 
 
-cpdef only_element(View array):
+cpdef only_element(Array array):
     """Return a 0-d array as a Python number."""
     if array._layout.ndim:
         raise TypeError("only 0-dimensional arrays can be converted to Python scalars")

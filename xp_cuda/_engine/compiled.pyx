@@ -1,5 +1,5 @@
 # cython: language_level=3, auto_pickle=False, boundscheck=False, wraparound=False, cdivision=True
-"""One module, so that its parts inline one another. Each uses only those listed before it.
+"""One module, so that its parts inline one another. Each calls only those listed before it.
 
 A *call-out* is anything that can run Python code: a call, an allocation, or dropping a reference.
 A signal handler or a finalizer may then use arrays, so no list of readers is walked across one.

@@ -14,31 +14,31 @@ def mixed_devices(a, b):
     )
 
 
-cdef inline View fusable(View array):
+cdef inline Array fusable(Array array):
     """Return an array's values as a stored view, or as all of a pending storage."""
     touch(array._storage)
     return array if array._storage.op is None or is_whole(array) else part_of_pending(array)
 
 
-cdef View part_of_pending(View array):
+cdef Array part_of_pending(Array array):
     cdef Storage storage = array._storage
     cdef bint is_small_part = array._layout.size < storage.layout.size
     if not is_small_part or (storage.layout.nbytes <= room_left(storage.backend) and found_room(storage)):
         materialize(storage)
         return array
-    part = upcalls.narrowed(array)
+    part = upcalls.narrowed(full_view(array))
     if part is None:
         materialize(storage)
     return array if part is None else part
 
 
-def readable(View array not None):
+def readable(Array array not None):
     """Return an array with the same values, which is stored, or else all of a pending storage."""
     with lock:
         return fusable(array)
 
 
-cdef inline int prepare_operand(Edge* edge, Engine backend, View array, Layout result) except -1:
+cdef inline int prepare_operand(Edge* edge, Engine backend, Array array, Layout result) except -1:
     if array._storage.backend is not backend:
         raise mixed_devices(backend, array._storage.backend)
     array = fusable(array)
@@ -102,8 +102,8 @@ cdef Storage bind(Engine backend, Op op, PyObject** operands, int count, Layout 
     node.arity = count
     for k in range(count):
         edge = &node.edges[k]
-        if isinstance(<object>operands[k], View):
-            prepare_operand(edge, backend, <View>operands[k], layout)
+        if isinstance(<object>operands[k], Array):
+            prepare_operand(edge, backend, <Array>operands[k], layout)
             weight += (<Storage>edge.source).weight
         else:
             edge.code = read_scalar(<object>operands[k], input_code(op, k), &edge.value)
@@ -117,25 +117,27 @@ cdef Storage bind(Engine backend, Op op, PyObject** operands, int count, Layout 
         if edge.source:
             link(edge)
     node.op, node.weight = op, weight + op.weight
-    if op.on_host and not layout.ndim:
-        compute_if_known(node)
     return node
 
 
-cdef inline void compute_if_known(Storage node) noexcept:
+cdef int compute_if_known(Engine backend, Op op, PyObject** operands, Value* result) except -1:
+    """Apply an operation to scalars that the host knows, or return False."""
     cdef Value[INLINE_EDGES] values
     cdef int[INLINE_EDGES] codes
-    cdef Value result
     cdef int k
-    if node.arity != node.op.arity or node.op.code != node.layout.code:
-        return
-    for k in range(node.arity):
-        if node.edges[k].source:
-            return
-        values[k], codes[k] = node.edges[k].value, node.edges[k].code
-    if takes_shortcuts(node.backend) and compute(node.op, values, codes, &result):
-        node.edges.value, node.edges.code = result, node.op.code
-        node.op, node.arity, node.weight = <Op>copies[node.op.code], 1, 1
+    for k in range(op.arity):
+        if isinstance(<object>operands[k], Array):
+            if not holds_known(<Array>operands[k]) or (<Array>operands[k])._storage.backend is not backend:
+                return False
+            values[k], codes[k] = (<Array>operands[k])._storage.edges.value, (<Array>operands[k])._layout.code
+        elif read_plain_number(<object>operands[k], input_code(op, k), &values[k]):
+            codes[k] = input_code(op, k)
+        else:
+            codes[k] = kind_of_scalar(<object>operands[k])
+            if not 0 <= codes[k] < DTYPE_COUNT or type(<object>operands[k]) is bool:
+                return False
+            read_numpy_scalar(<object>operands[k], &values[k])
+    return takes_shortcuts(backend) and compute(op, values, codes, result)
 
 
 cdef inline bint reads_exposed(Storage node) noexcept:
@@ -146,16 +148,20 @@ cdef inline bint reads_exposed(Storage node) noexcept:
     return False
 
 
-cdef inline View handed_out(Storage node):
-    cdef View array = view_of(node, 0, node.layout)
+cdef inline Array handed_out(Storage node):
+    cdef Array array = view_of(node, 0, node.layout)
     if node.op is not None:
         node.handle = <PyObject*>array
         enlist(node)
     return array
 
 
-cdef View defer(Engine backend, Op op, PyObject** operands, int count, Layout layout):
-    cdef View array
+cdef Array defer(Engine backend, Op op, PyObject** operands, int count, Layout layout):
+    cdef Array array
+    cdef Value value
+    if op.on_host and layout.use == SCALAR and layout.code == op.code and count == op.arity:
+        if compute_if_known(backend, op, operands, &value):
+            return known_scalar(backend, op.code, &value)
     lock.enter()
     try:
         make_way(backend, 0)
@@ -167,11 +173,17 @@ cdef View defer(Engine backend, Op op, PyObject** operands, int count, Layout la
         lock.leave()
 
 
-cdef inline View known_scalar(Engine backend, int code, const void* value):
-    cdef Storage node = new_storage(backend, element_layout(code, SCALAR), None)
-    node.op, node.edges, node.arity, node.weight = <Op>copies[code], node.room, 1, 1
-    node.edges.code = code
-    memcpy(&node.edges.value, value, itemsizes[code])
+cdef inline Storage new_copy(Engine backend, Op op):
+    """Return a pending scalar, whose one edge is yet to be set."""
+    cdef Storage node = new_storage(backend, element_layout(op.code, SCALAR), None)
+    node.op, node.edges, node.arity, node.weight = op, node.room, 1, 1
+    node.edges.code, node.edges.reader = op.code, <PyObject*>node
+    return node
+
+
+cdef inline Array known_scalar(Engine backend, int code, const Value* value):
+    cdef Storage node = new_copy(backend, <Op>copies[code])
+    node.edges.value = value[0]
     return handed_out(node)
 
 
@@ -179,11 +191,11 @@ cdef Layout layout_for(Op op, PyObject** operands, int count):
     cdef PyObject* layouts[MAX_AXES]
     cdef int k, arrays = 0
     for k in range(count):
-        if isinstance(<object>operands[k], View):
+        if isinstance(<object>operands[k], Array):
             if arrays == MAX_AXES:
                 layout = combined(layouts, arrays, op.code)
                 layouts[0], arrays = <PyObject*>layout, 1
-            layouts[arrays] = <PyObject*>(<View>operands[k])._layout
+            layouts[arrays] = <PyObject*>(<Array>operands[k])._layout
             arrays += 1
     return combined(layouts, arrays, op.code)
 
@@ -195,7 +207,7 @@ def deferred(Engine backend not None, Op op not None, operands, Layout layout=No
     return defer(backend, op, items, len(given), layout_for(op, items, len(given)) if layout is None else layout)
 
 
-cdef inline View copy_of(View array, Layout layout):
+cdef inline Array copy_of(Array array, Layout layout):
     cdef PyObject* operand = <PyObject*>array
     return defer(array._storage.backend, <Op>copies[layout.code], &operand, 1, layout)
 
@@ -217,7 +229,7 @@ def prepared(Engine backend not None, Op op not None, operands, Layout space not
 def fuse(arrays):
     """Return the expression of arrays of one shape, for a primitive that stores none of it."""
     cdef list ready = [fusable(array) for array in arrays]
-    cdef View first = ready[0]
+    cdef Array first = ready[0]
     cdef Expression expression = new_expression(first._storage.backend, first._layout, KEEP_NEVER)
     expression.results = tuple([expression.add(array) for array in ready])
     return expression

@@ -15,26 +15,33 @@ cdef class Ufunc:
             named_ufuncs[numbers_by_name[name]] = self
 
     def __call__(self, *operands, **options):
-        if len(operands) == self.arity <= 2:
-            out = options.get("out") if options else None
-            if type(out) is tuple and len(<tuple>out) == 1:
-                out = (<tuple>out)[0]
-            if len(options) == isinstance(out, View):
-                result = call_plainly(self, PySequence_Fast_ITEMS(operands), out)
-                if result is not None:
-                    return result
-        return self._call(*operands, **options)
+        result = call_if_plain(self, operands, options)
+        return self._call(*operands, **options) if result is None else result
+
+    def _call_if_plain(self, tuple operands not None, dict options not None):
+        return call_if_plain(self, operands, options)
 
 
-cdef View call_plainly(Ufunc ufunc, PyObject** operands, View out):
+cdef call_if_plain(Ufunc ufunc, tuple operands, dict options):
+    out = options.get("out") if options else None
+    if type(out) is tuple and len(<tuple>out) == 1:
+        out = (<tuple>out)[0]
+    if len(operands) != ufunc.arity or ufunc.arity > 2 or (options and len(options) != ("out" in options)):
+        return None
+    if out is not None and not isinstance(out, Array):
+        return None
+    return call_plainly(ufunc, PySequence_Fast_ITEMS(operands), out)
+
+
+cdef Array call_plainly(Ufunc ufunc, PyObject** operands, Array out):
     """Return None if the call is not a plain one."""
     cdef PyObject* layouts[2]
     cdef Value unused
-    cdef View array = None
+    cdef Array array = None
     cdef int k, kind, arrays = 0, kinds = 0
     for k in range(ufunc.arity):
-        if isinstance(<object>operands[k], View):
-            array = <View>operands[k]
+        if isinstance(<object>operands[k], Array):
+            array = <Array>operands[k]
             layouts[arrays], kind = <PyObject*>array._layout, array._layout.code
             arrays += 1
         else:
@@ -63,7 +70,7 @@ cdef View call_plainly(Ufunc ufunc, PyObject** operands, View out):
     return out
 
 
-cdef operate(int name, left, right, View out=None):
+cdef operate(int name, left, right, Array out=None):
     """Serve a binary operator. `out` is the left operand of an augmented assignment."""
     cdef PyObject* operands[2]
     operands[0], operands[1] = <PyObject*>left, <PyObject*>right
@@ -73,7 +80,7 @@ cdef operate(int name, left, right, View out=None):
     return named_ufuncs[name]._operate(left, right, out) if result is None else result
 
 
-cdef operate_on_one(int name, View array, View out=None):
+cdef operate_on_one(int name, Array array, Array out=None):
     cdef PyObject* operand = <PyObject*>array
     if out is not None and out._layout.use == SCALAR:
         out = None
@@ -81,15 +88,15 @@ cdef operate_on_one(int name, View array, View out=None):
     return named_ufuncs[name]._call(array, out=out) if result is None else result
 
 
-cdef raise_to(View base, exponent, View out=None):
+cdef raise_to(Array base, exponent, Array out=None):
     """As in NumPy, `** 2` is `square`, which also compiles faster."""
     if type(exponent) is int and exponent == 2 and (base._layout.ndim or base._layout.code != BOOL):
         return operate_on_one(SQUARE, base, out)
     return operate(POWER, base, exponent, out)
 
 
-cdef multiply_matrices(View left, right):
-    if isinstance(right, View) and left._layout.code == (<View>right)._layout.code:
+cdef multiply_matrices(Array left, right):
+    if isinstance(right, Array) and left._layout.code == (<Array>right)._layout.code:
         result = small_product(left, right, dtypes[left._layout.code])
         if result is not None:
             return result

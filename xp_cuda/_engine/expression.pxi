@@ -68,7 +68,7 @@ cdef class Expression:
         PyMem_Free(self.arguments)
         PyMem_Free(self.writes)
 
-    def add(self, View array not None):
+    def add(self, Array array not None):
         """Append the steps that compute a prepared array, and return the position of its value."""
         return add_view(self, array._storage, array._offset, array._layout)
 

@@ -54,7 +54,7 @@ cdef class Storage:
     @property
     def owner(self):
         """The array that it was returned as, if it started out pending and that still lives."""
-        return <object>self.handle if self.handle else None
+        return <object>self.handle if is_alive(self.handle) else None
 
     @property
     def arguments(self):
@@ -62,8 +62,17 @@ cdef class Storage:
         return [argument_of(&self.edges[k]) for k in range(self.arity)]
 
 
+cdef extern from "Python.h":
+    Py_ssize_t reference_count "Py_REFCNT"(PyObject* value)
+
+
 cdef PyObject* newest_pending = NULL
 cdef uint64_t walks = 0
+
+
+cdef inline bint is_alive(PyObject* value) noexcept:
+    """The callbacks of weak references run while a dying object is still on our lists."""
+    return value and reference_count(value) > 0
 
 
 cdef inline void enlist(Storage storage) noexcept:
@@ -190,20 +199,11 @@ cdef inline bint is_known(Storage storage) noexcept:
     )
 
 
-@cython.no_gc_clear
-cdef class View:
-    """A storage, the byte offset of the first element, and a layout."""
-
-    cdef readonly Storage _storage
-    cdef readonly Py_ssize_t _offset
-    cdef readonly Layout _layout
-    cdef object __weakref__
-
-    def __dealloc__(self):
-        let_go(self)
+cdef inline bint holds_known(Array array) noexcept:
+    return is_known(array._storage) and array._layout.code == array._storage.layout.code
 
 
-cdef inline void let_go(View array) noexcept:
+cdef inline void let_go(Array array) noexcept:
     if array._storage is not None:
         array._storage.views -= 1
         if array._storage.handle == <PyObject*>array:
@@ -223,13 +223,25 @@ UPCALLS = upcalls
 cdef tuple no_arguments = ()
 
 
-cdef inline View view_of(Storage storage, Py_ssize_t offset, Layout layout, type kind=None):
-    cdef View array = <View>(<PyTypeObject*>View).tp_new(
+cdef inline Array view_of(Storage storage, Py_ssize_t offset, Layout layout, type kind=None):
+    cdef Array array = <Array>(<PyTypeObject*>Array).tp_new(
         upcalls.array_type if kind is None else kind, <PyObject*>no_arguments, NULL
     )
     array._storage, array._offset, array._layout = storage, offset, layout
     storage.views += 1
     return array
+
+
+cdef inline Array bare_view(Storage storage, Py_ssize_t offset, Layout layout):
+    """A cheaper one, which must not leave the engine."""
+    cdef Array array = Array.__new__(Array)
+    array._storage, array._offset, array._layout = storage, offset, layout
+    storage.views += 1
+    return array
+
+
+cdef inline Array full_view(Array array):
+    return view_of(array._storage, array._offset, array._layout) if type(array) is Array else array
 
 
 cdef argument_of(Edge* edge):
@@ -238,7 +250,7 @@ cdef argument_of(Edge* edge):
     return numpy_scalar(&edge.value, edge.code)
 
 
-cdef inline bint is_whole(View array) noexcept:
+cdef inline bint is_whole(Array array) noexcept:
     return not array._offset and same_layout(array._layout, array._storage.layout)
 
 
@@ -251,19 +263,19 @@ def holding(Engine backend not None, Layout layout not None, Memory memory not N
     return view_of(new_storage(backend, layout, memory), 0, layout)
 
 
-def relaid(View array not None, Layout layout not None, Py_ssize_t shift=0):
+def relaid(Array array not None, Layout layout not None, Py_ssize_t shift=0):
     """Return another view of an array's storage, starting `shift` bytes further on."""
     return view_of(array._storage, array._offset + shift, layout)
 
 
-def recast(View array not None, type kind not None):
+def recast(Array array not None, type kind not None):
     """Return the same view, as an instance of a subclass."""
     if not issubclass(kind, upcalls.array_type):
         raise TypeError(f"{kind.__name__} is not a subtype of ndarray")
     return view_of(array._storage, array._offset, array._layout, kind)
 
 
-def repoint(View array not None, View other not None):
+def repoint(Array array not None, Array other not None):
     """Make an array the same view as another."""
     old = array._storage
     if other._storage is not old:
@@ -272,22 +284,22 @@ def repoint(View array not None, View other not None):
     array._storage, array._offset, array._layout = other._storage, other._offset, other._layout
 
 
-def array_layout(View array not None):
+def array_layout(Array array not None):
     return array._layout
 
 
-def backend_of(View array not None):
+def backend_of(Array array not None):
     return array._storage.backend
 
 
-cdef inline bint is_same_view(Edge* edge, View array) noexcept:
+cdef inline bint is_same_view(Edge* edge, Array array) noexcept:
     return (
         edge.source == <PyObject*>array._storage and edge.offset == array._offset
         and same_layout(<Layout>edge.layout, array._layout)
     )
 
 
-cdef bint may_overlap(Edge* edge, View array) noexcept:
+cdef bint may_overlap(Edge* edge, Array array) noexcept:
     """Tell whether an argument shares a byte with an array, or they are too intricate to tell."""
     cdef Py_ssize_t distance = array._offset - edge.offset
     if edge.source != <PyObject*>array._storage:

@@ -51,13 +51,13 @@ cdef inline void drop_pages(Storage storage) noexcept:
         storage.pages = NULL
 
 
-cdef inline int note_write(View array, const Value* element) except -1:
+cdef inline int note_write(Array array, const Value* element) except -1:
     """Note a write to an array, which is of one element if that is given."""
     cdef Storage storage = array._storage
     cdef char* place = copied_byte(storage, array._offset) if element else NULL
     storage.version += 1
     if place:
-        memcpy(place, element, array._layout.nbytes)
+        copy_element(place, element, array._layout.code)
     elif storage.pages:
         drop_bytes(storage, array._offset + array._layout.low, array._offset + array._layout.high)
     storage.notes = None

@@ -19,8 +19,8 @@ cdef inline bint is_integer(item) noexcept:
     """Like NumPy's scalars, ours select views."""
     if type(item) is int:
         return True
-    if isinstance(item, View):
-        return (<View>item)._layout.use == SCALAR and INT8 <= (<View>item)._layout.code <= UINT64
+    if isinstance(item, Array):
+        return (<Array>item)._layout.use == SCALAR and INT8 <= (<Array>item)._layout.code <= UINT64
     return INT8 <= kind_of_scalar(item) <= UINT64
 
 
@@ -80,7 +80,7 @@ cdef Layout selected(Layout layout, key, Selection* selection):
     return measured(result) if ndim else result
 
 
-def basic_view(View array not None, key):
+def basic_view(Array array not None, key):
     """Return the view that a basic key selects, even if that is one element."""
     cdef Selection selection
     cdef Layout layout = selected(array._layout, key, &selection)
@@ -89,24 +89,34 @@ def basic_view(View array not None, key):
     return view_of(array._storage, array._offset + selection.shift, layout)
 
 
-cdef View element_at(Storage storage, Py_ssize_t offset, Layout layout):
+cdef Array element_at(Storage storage, Py_ssize_t offset, Layout layout):
     """Return an element as a scalar, which keeps the value that it has now."""
-    cdef char* known
+    cdef Op op = <Op>element_copies[layout.code]
     cdef Storage node
-    if storage.watcher is None and storage.op is None and not (storage.exposed or storage.memory.unfilled):
-        lock.enter()
-        try:
-            known = copied_byte(storage, offset)
-            if known:
-                return known_scalar(storage.backend, layout.code, known)
-        finally:
-            lock.leave()
-    element = view_of(storage, offset, layout)
-    cdef PyObject* operand = <PyObject*>element
-    return defer(storage.backend, <Op>element_copies[layout.code], &operand, 1, element_layout(layout.code, SCALAR))
+    cdef Value value
+    cdef char* known
+    cdef PyObject* operand
+    if storage.op is not None or storage.watcher is not None or storage.exposed or storage.memory.unfilled:
+        element = bare_view(storage, offset, layout)
+        operand = <PyObject*>element
+        return defer(storage.backend, op, &operand, 1, element_layout(layout.code, SCALAR))
+    lock.enter()
+    try:
+        make_way(storage.backend, 0)
+        known = copied_byte(storage, offset)
+        if known:
+            copy_element(&value, known, layout.code)
+            return known_scalar(storage.backend, layout.code, &value)
+        node = new_copy(storage.backend, op)
+        node.weight += INPUT_WEIGHT
+        aim(node.edges, storage, offset, layout)
+        link(node.edges)
+        return handed_out(node)
+    finally:
+        lock.leave()
 
 
-cdef get_item(View array, key):
+cdef get_item(Array array, key):
     cdef Selection selection
     cdef Layout layout = selected(array._layout, key, &selection)
     cdef PyObject* operand = <PyObject*>array
@@ -124,25 +134,25 @@ cdef get_item(View array, key):
 cdef bint is_ready_to_assign(value, Layout layout) noexcept:
     """Tell whether a value needs no converting, reshaping or warning."""
     cdef Value unused
-    if not isinstance(value, View):
+    if not isinstance(value, Array):
         return read_plain_number(value, layout.code, &unused) or kind_of_scalar(value) == layout.code
-    cdef Layout own = (<View>value)._layout
+    cdef Layout own = (<Array>value)._layout
     return fits_into(own, layout) and (own.code < COMPLEX64 or layout.code >= COMPLEX64)
 
 
-cdef int set_item(View array, key, value) except -1:
+cdef int set_item(Array array, key, value) except -1:
     cdef Selection selection
-    cdef View destination = None, source
+    cdef Array destination = None, source
     cdef PyObject* operand = <PyObject*>value
     check_writable(array._layout)
     cdef Layout layout = selected(array._layout, key, &selection)
     if layout is not None:
-        destination = view_of(array._storage, array._offset + selection.shift, layout)
+        destination = bare_view(array._storage, array._offset + selection.shift, layout)
     if layout is None or not is_ready_to_assign(value, layout):
-        upcalls.assign(array, key, destination, value)
+        upcalls.assign(array, key, None if layout is None else full_view(destination), value)
         return 0
-    if isinstance(value, View):
-        source = <View>value
+    if isinstance(value, Array):
+        source = <Array>value
         if source._storage is array._storage and source._offset == destination._offset:
             if same_layout(source._layout, layout):  # the second half of `a[key] += b`
                 return 0

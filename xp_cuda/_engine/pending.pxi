@@ -85,7 +85,7 @@ cdef int materialize_together(list storages) except -1:
     return materialize_group(group)
 
 
-def launch(View array not None):
+def launch(Array array not None):
     """Give an array its memory, if it is pending."""
     lock.enter()
     try:
@@ -96,7 +96,7 @@ def launch(View array not None):
 
 def launch_all(arrays):
     """Like `launch`, in one kernel where neighbours share work or inputs."""
-    cdef list storages = [(<View?>array)._storage for array in arrays]
+    cdef list storages = [(<Array?>array)._storage for array in arrays]
     with lock:
         materialize_together(storages)
 
@@ -106,7 +106,7 @@ cdef list pending_now(bint outermost):
     cdef list found = []
     cdef PyObject* each = newest_pending
     while each:
-        if not outermost or (<Storage>each).handle or not (<Storage>each).readers:
+        if is_alive(each) and (not outermost or (<Storage>each).handle or not (<Storage>each).readers):
             found.append(<object>each)
         each = (<Storage>each).next_pending
     found.reverse()

@@ -10,7 +10,7 @@ cdef struct Piece:
     bint is_page
 
 
-def read(View array not None):
+def read(Array array not None):
     """Return the memory behind an array. The caller holds the lock.
 
     A primitive may fill a new array this way, so the host's copy is dropped.
@@ -117,7 +117,7 @@ cdef bint suits_host(Storage node, int* budget) noexcept:
     return True
 
 
-cdef bint evaluate_on_host(View array, Value* result) except -1:
+cdef bint evaluate_on_host(Array array, Value* result) except -1:
     """Fetch the elements that a value needs and compute it, or return False."""
     cdef Expression expression = new_expression(array._storage.backend, array._layout, KEEP_NEVER)
     cdef int position = add_view(expression, array._storage, array._offset, array._layout)
@@ -167,16 +167,16 @@ cdef int remember(Step* step) except -1:
     return 0
 
 
-cdef inline int value_of(View array, Value* result) except -1:
+cdef inline int value_of(Array array, Value* result) except -1:
     """Read the only element of an array."""
     cdef Storage storage = array._storage
-    if is_known(storage) and array._layout.code == storage.layout.code and not is_watched(storage.backend.scheduler):
+    if holds_known(array) and not is_watched(storage.backend.scheduler):
         result[0] = storage.edges.value
         return 0
     return ask(array, result)
 
 
-cdef int ask(View array, Value* result) except -1:
+cdef int ask(Array array, Value* result) except -1:
     cdef int budget = 64
     lock.enter()
     try:
@@ -191,21 +191,21 @@ cdef int ask(View array, Value* result) except -1:
         lock.leave()
 
 
-cpdef number_in(View array):
+cpdef number_in(Array array):
     """Return the only element of an array, as a Python number."""
     cdef Value value
     value_of(array, &value)
     return python_number(&value, array._layout.code)
 
 
-def bytes_in(View array not None):
+def bytes_in(Array array not None):
     """Return the bytes of the only element of an array."""
     cdef Value value
     value_of(array, &value)
     return PyBytes_FromStringAndSize(<char*>&value, itemsizes[array._layout.code])
 
 
-def is_within(View index not None, Py_ssize_t length):
+def is_within(Array index not None, Py_ssize_t length):
     """Tell whether the host finds all of a short vector of indices within an axis of `length`.
 
     It costs a wait, as a check on the device does, but none while the indices do not change.

@@ -5,7 +5,7 @@ cdef enum:
     LARGEST_FUSED_MATRIX = 1 << 18
 
 
-cdef View folded(Expression expression, int position, Fold fold, double divisor):
+cdef Array folded(Expression expression, int position, Fold fold, double divisor):
     cdef Engine backend = expression.backend
     cdef Memory memory = new_memory(backend.pool, fold.computed.nbytes, fold.computed)
     expression.results = (position,)
@@ -13,7 +13,7 @@ cdef View folded(Expression expression, int position, Fold fold, double divisor)
     return view_of(new_storage(backend, fold.computed, memory), 0, fold.returned)
 
 
-def reduce(View array not None, Fold fold not None, double divisor=1):
+def reduce(Array array not None, Fold fold not None, double divisor=1):
     """Reduce an array that is not empty."""
     cdef Expression expression
     lock.enter()
@@ -26,7 +26,7 @@ def reduce(View array not None, Fold fold not None, double divisor=1):
         lock.leave()
 
 
-cdef View with_new_last_axis(View array):
+cdef Array with_new_last_axis(Array array):
     cdef Layout layout = array._layout
     cdef Layout wider = blank_layout(layout.ndim + 1, layout.code, layout.use)
     memcpy(wider.lengths, layout.lengths, layout.ndim * sizeof(Py_ssize_t))
@@ -35,7 +35,7 @@ cdef View with_new_last_axis(View array):
     return view_of(array._storage, array._offset, measured(wider))
 
 
-cpdef small_product(View a, View b, dtype):
+cpdef small_product(Array a, Array b, dtype):
     """Return `a @ b` as one fused reduction, if both are small vectors or matrices; or else None."""
     cdef Layout left = a._layout, right = b._layout, terms
     cdef Py_ssize_t[3] lengths

@@ -64,6 +64,13 @@ cdef inline void set_integer(Value* value, int code, uint64_t number) noexcept:
         value.u8 = number != 0 if code == BOOL else <uint8_t>number
 
 
+cdef inline void copy_element(void* target, const void* source, int code) noexcept:
+    if itemsizes[code] == 8:
+        memcpy(target, source, 8)  # inlined
+    else:
+        memcpy(target, source, itemsizes[code])
+
+
 cdef inline double real_in(const Value* value, int code) noexcept:
     return value.f64 if code == FLOAT64 else value.f32
 

@@ -14,7 +14,7 @@ cpdef int check_writable(Layout layout) except -1:
     return 0
 
 
-cdef bint conflicts(Edge* edge, View destination) noexcept:
+cdef bint conflicts(Edge* edge, Array destination) noexcept:
     """Tell whether writing one element could change an argument at another."""
     cdef Layout written = destination._layout
     cdef int axis, ndim = written.ndim
@@ -30,7 +30,7 @@ cdef bint conflicts(Edge* edge, View destination) noexcept:
     return False
 
 
-cdef inline bint has_conflict(Storage value, View destination) noexcept:
+cdef inline bint has_conflict(Storage value, Array destination) noexcept:
     cdef int k
     for k in range(value.arity):
         if conflicts(&value.edges[k], destination):
@@ -38,11 +38,13 @@ cdef inline bint has_conflict(Storage value, View destination) noexcept:
     return False
 
 
-cdef inline bint is_endangered(Edge* edge, View destination, Storage value) noexcept:
-    return edge.reader != <PyObject*>value and (destination is None or may_overlap(edge, destination))
+cdef inline bint is_endangered(Edge* edge, Array destination, Storage value) noexcept:
+    if edge.reader == <PyObject*>value or not is_alive(edge.reader):
+        return False
+    return destination is None or may_overlap(edge, destination)
 
 
-cdef int danger(View destination, Storage value) noexcept:
+cdef int danger(Array destination, Storage value) noexcept:
     """Tell whether a write could reach a reader, and whether those read only that very view."""
     cdef Edge* edge = destination._storage.readers
     cdef int verdict = SAFE
@@ -65,9 +67,10 @@ cdef inline bint is_crowded(Storage target) noexcept:
 
 cdef Storage outermost(Edge* edge, Storage value):
     """Return what to materialise for a reader's sake: a temporary's reader, which frees it."""
+    cdef Edge* above
     while not (<Storage>edge.reader).handle:
         above = (<Storage>edge.reader).readers
-        while above and above.reader == <PyObject*>value:
+        while above and not is_endangered(above, None, value):
             above = above.next
         if not above:
             break
@@ -75,7 +78,7 @@ cdef Storage outermost(Edge* edge, Storage value):
     return <Storage>edge.reader
 
 
-cdef int flush_readers(Storage target, View destination, Storage value, Py_ssize_t below=PY_SSIZE_T_MAX) except -1:
+cdef int flush_readers(Storage target, Array destination, Storage value, Py_ssize_t below=PY_SSIZE_T_MAX) except -1:
     """Materialise the readers that a write could reach, or all; if they have under `below` elements."""
     cdef Edge* edge = target.readers
     cdef Storage reader
@@ -118,7 +121,7 @@ cdef int detach_readers(Storage target, Storage value) except -1:
     return 0
 
 
-cdef void move_readers(Storage target, View destination, Storage value, Storage old, Layout layout) noexcept:
+cdef void move_readers(Storage target, Array destination, Storage value, Storage old, Layout layout) noexcept:
     """Point the readers that a write could reach at old values: in the same place, or all of `layout`."""
     cdef Edge* edge = target.readers
     cdef Edge* following
@@ -131,7 +134,7 @@ cdef void move_readers(Storage target, View destination, Storage value, Storage 
         edge = following
 
 
-cdef narrow_gaps(View destination):
+cdef narrow_gaps(Array destination):
     """Return the rest of a large storage, if copying that costs less than a temporary would."""
     cdef Storage target = destination._storage
     cdef Py_ssize_t nbytes = destination._layout.nbytes
@@ -140,7 +143,7 @@ cdef narrow_gaps(View destination):
     return upcalls.gaps_around(destination._layout, destination._offset, target.layout.nbytes)
 
 
-cdef bint overwrite_elsewhere(View destination, Storage value, tuple gaps) except -1:
+cdef bint overwrite_elsewhere(Array destination, Storage value, tuple gaps) except -1:
     """Give the storage new memory, with the value in the view and the old bytes in its gaps.
 
     The readers of the view keep the old memory, so `a += b * a` is a single kernel.
@@ -168,7 +171,7 @@ cdef bint overwrite_elsewhere(View destination, Storage value, tuple gaps) excep
     return True
 
 
-cdef bint replace_part(View destination, Storage value) except -1:
+cdef bint replace_part(Array destination, Storage value) except -1:
     """Store a pending argument in a view that its readers read exactly, leaving them pending.
 
     So `a[i] = a[i] * 2` is a single kernel. An interrupt can come on either side of the launch.
@@ -203,7 +206,7 @@ cdef bint replace_part(View destination, Storage value) except -1:
     return True
 
 
-cdef bint can_be_read_back(Storage assigned, View destination, Storage value) noexcept:
+cdef bint can_be_read_back(Storage assigned, Array destination, Storage value) noexcept:
     """Tell whether the one reader of a view is the very array that is assigned to it."""
     cdef Layout layout = destination._layout
     cdef Edge* edge = destination._storage.readers
@@ -218,10 +221,10 @@ cdef bint can_be_read_back(Storage assigned, View destination, Storage value) no
     )
 
 
-cdef int clear_of(View destination, Storage value) except -1:
+cdef int clear_of(Array destination, Storage value) except -1:
     """Replace by copies the arguments that conflict with a write."""
     cdef Edge* edge
-    cdef View argument, copy
+    cdef Array argument, copy
     cdef int k = 0
     while k < value.arity:
         edge = &value.edges[k]
@@ -234,11 +237,11 @@ cdef int clear_of(View destination, Storage value) except -1:
     return 0
 
 
-cdef View stored_copy(View array):
+cdef Array stored_copy(Array array):
     """Return a copy that can stand for an operand. A table keeps its strides."""
     cdef Layout layout = array._layout
     cdef Py_ssize_t unit = itemsizes[layout.code]
-    cdef View copy
+    cdef Array copy
     if layout.use == TABLE:
         span = packed(((layout.high - layout.low) // unit,), dtypes[layout.code])
         copy = stored_copy(view_of(array._storage, array._offset + layout.low, span))
@@ -248,7 +251,7 @@ cdef View stored_copy(View array):
     return copy
 
 
-cdef int store_value(View destination, Storage value) except -1:
+cdef int store_value(Array destination, Storage value) except -1:
     cdef Storage target = destination._storage
     cdef Layout layout = destination._layout
     if is_crowded(target):
@@ -270,7 +273,7 @@ cdef int store_value(View destination, Storage value) except -1:
     return run_into(value, target.memory, destination._offset, layout, KEEP_WHEN_RECOMPUTED)
 
 
-cdef int store_at(View destination, Op op, PyObject** operands, int count) except -1:
+cdef int store_at(Array destination, Op op, PyObject** operands, int count) except -1:
     cdef Storage target = destination._storage, value
     cdef Layout layout = destination._layout
     cdef Value element
@@ -278,7 +281,7 @@ cdef int store_at(View destination, Op op, PyObject** operands, int count) excep
     cdef int k
     check_writable(layout)
     if not layout.dense and layout.may_overlap_itself():
-        upcalls.store_overlapping(destination, op, [<object>operands[k] for k in range(count)])
+        upcalls.store_overlapping(full_view(destination), op, [<object>operands[k] for k in range(count)])
         return 0
     lock.enter()
     try:
@@ -300,13 +303,13 @@ cdef int store_at(View destination, Op op, PyObject** operands, int count) excep
         lock.leave()
 
 
-def store(View destination not None, Op op not None, operands):
+def store(Array destination not None, Op op not None, operands):
     """Write `op(*operands)` to an array, as if the operands had been read in full beforehand."""
     cdef tuple given = tuple(operands)
     store_at(destination, op, PySequence_Fast_ITEMS(given), len(given))
 
 
-def copy_into(View destination not None, value):
+def copy_into(Array destination not None, value):
     """Store an array that broadcasts to the destination, or a number."""
     cdef PyObject* operand = <PyObject*>value
     store_at(destination, <Op>copies[destination._layout.code], &operand, 1)
@@ -319,7 +322,7 @@ cdef inline int refuse_abandoned(Storage storage) except -1:
     return 0
 
 
-cpdef int prepare_to_fill(View destination, Storage value=None) except -1:
+cpdef int prepare_to_fill(Array destination, Storage value=None) except -1:
     """A store to the whole of an array that a capture made fills it."""
     cdef Storage target = destination._storage, source
     if target.op is not None or not target.memory.unfilled:
@@ -335,7 +338,7 @@ cpdef int prepare_to_fill(View destination, Storage value=None) except -1:
     return 0
 
 
-cpdef tuple write(View array):
+cpdef tuple write(Array array):
     """Return the memory behind an array, safe to modify. The caller holds the lock."""
     touch(array._storage)
     materialize(array._storage)
@@ -345,14 +348,14 @@ cpdef tuple write(View array):
     return array._storage.memory, array._offset, array._layout
 
 
-def unspoilt(View destination not None, operands, bint anywhere):
+def unspoilt(Array destination not None, operands, bint anywhere):
     """Return operands with a copy for each that a write could spoil: of each element in turn, or of
     any element at any time. The caller holds the lock."""
     cdef Edge edge
-    cdef View array
+    cdef Array array
     cdef list safe = list(operands)
     for k, operand in enumerate(safe):
-        if isinstance(operand, View):
+        if isinstance(operand, Array):
             array = operand
             edge.source, edge.layout = <PyObject*>array._storage, <PyObject*>array._layout
             edge.offset, edge.code = array._offset, array._layout.code
@@ -361,7 +364,7 @@ def unspoilt(View destination not None, operands, bint anywhere):
     return safe
 
 
-cpdef int mark_exposed(View array) except -1:
+cpdef int mark_exposed(Array array) except -1:
     """Note that another library has the address of a stored array that has no readers."""
     cdef Storage storage = array._storage
     with lock:
@@ -372,7 +375,7 @@ cpdef int mark_exposed(View array) except -1:
     return 0
 
 
-def expose(View array not None):
+def expose(Array array not None):
     """Return the address of an array, which from now on may be written without our knowing."""
     cdef Storage storage = array._storage
     with lock:

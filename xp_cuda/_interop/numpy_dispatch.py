@@ -19,6 +19,7 @@ from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.subclasses import is_plain
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.ufunc import is_operand
+from xp_cuda._engine.compiled import Ufunc
 
 # NumPy's modules, and what ours are called. One that has not been imported cannot be the caller.
 _MODULES = {
@@ -54,13 +55,17 @@ def _position_of_out(native: Callable[..., Any]) -> int:
 
 
 def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, Any]) -> Any:
+    native: Any = _native(ufunc)
+    if method == "__call__" and isinstance(native, Ufunc):
+        result = native._call_if_plain(inputs, kwargs)
+        if result is not None:
+            return result
     outputs = [x for x in kwargs.get("out", ()) if x is not None]
     if method == "at":
         outputs = [inputs[0]]
     operands = inputs[::2] if method in ("at", "reduceat") else inputs  # all but the indices
     if not all(map(is_operand, (*operands, *outputs))):
         return NotImplemented
-    native = _native(ufunc)
     if native is not None and hasattr(native, "_declines") and native._declines(method, operands):
         native = None
     if native is not None and all(isinstance(x, ndarray) for x in outputs):
@@ -69,6 +74,7 @@ def dispatch_ufunc(ufunc: np.ufunc, method: str, inputs: Any, kwargs: dict[str, 
     return _HostCall(name).run(getattr(ufunc, method), inputs, kwargs)
 
 
+@cache
 def _is_known(kind: type) -> bool:
     return is_plain(kind) if np.ndarray in kind.__mro__ else issubclass(kind, ndarray)
 

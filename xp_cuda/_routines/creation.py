@@ -2,7 +2,6 @@
 
 import math
 import operator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,15 +19,15 @@ from xp_cuda._core.convert import (
     warn_if_imaginary_part_is_lost,
 )
 from xp_cuda._core.device import Device, backend_for
-from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype, asked_dtype
+from xp_cuda._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, as_dtype, asked_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, is_lazy_view, view_of_host
 from xp_cuda._core.layout import (
-    PLAN_CACHE_SIZE,
     Layout,
     Role,
     as_integers,
     as_shape,
     axis_order,
+    compacted,
     order_letter,
     packed,
 )
@@ -110,15 +109,18 @@ def _copy_mode(copy: Any) -> bool | None:
 
 def _converted(source: ndarray, dtype: DType | None, order: str, copy: bool | None) -> ndarray:
     layout = array_layout(source)
-    fits, result = _conversion(layout, dtype, order)
+    wanted = layout.dtype if dtype is None else dtype
+    in_order = layout.c_contiguous if order == "C" else order != "F" or layout.f_contiguous
+    fits = in_order and wanted is layout.dtype
     if dtype is not None and swapping_of(source):
         fits = False  # the native order is asked for
     if fits and not copy:
         return source if layout.role is not _SCALAR or copy is False else source[...]
     if copy is False:
         raise _copy_needed("the dtype or the order differs")
-    warn_if_imaginary_part_is_lost(layout.dtype, result.dtype)
-    converted = copied(source, result)
+    if dtype is not None:
+        warn_if_imaginary_part_is_lost(layout.dtype, dtype)
+    converted = copied(source, _copy_layout(layout, wanted, order))
     if dtype is not None:
         note_swapping(converted, None)
     return converted
@@ -130,13 +132,10 @@ def _in_byte_order(new: ndarray, dtype: Any) -> ndarray:
     return new
 
 
-@lru_cache(PLAN_CACHE_SIZE)
-def _conversion(layout: Layout, dtype: DType | None, order: str) -> tuple[bool, Layout]:
-    """Tell whether an array already has a dtype and an order, and give the layout of its copy."""
-    dtype = layout.dtype if dtype is None else dtype
-    in_order = {"C": layout.c_contiguous, "F": layout.f_contiguous}.get(order, True)
-    copy = packed(layout.shape, dtype, axis_order(order, len(layout.shape), layout))
-    return in_order and dtype == layout.dtype, copy
+def _copy_layout(layout: Layout, dtype: DType, order: str) -> Layout:
+    if order == "K" or layout.ndim < 2:
+        return compacted(layout, dtype)
+    return packed(layout.shape, dtype, axis_order(order, layout.ndim, layout))
 
 
 asarray.__module__ = "xp_cuda"  # pickles name it
@@ -192,8 +191,9 @@ def copy(a: Any, order: str = "K", subok: bool = False) -> ndarray:
 
 
 def _new_layout(shape: Any, dtype: Any, order: str) -> Layout:
-    shape = as_shape(shape)
-    return packed(shape, as_dtype(dtype), axis_order(order_letter(order, "C", "CF"), len(shape)))
+    shape, dtype = as_shape(shape), FLOAT64 if dtype is None else as_dtype(dtype)
+    in_c_order = order_letter(order, "C", "CF") == "C"
+    return packed(shape, dtype, None if in_c_order else axis_order("F", len(shape)))
 
 
 def _layout_like(
@@ -210,9 +210,17 @@ def _layout_like(
     return backend, packed(shape, dtype, axis_order(order, len(shape), like))
 
 
+def _new_constant(backend: Backend, layout: Layout, value: Any) -> ndarray:
+    """It stays pending, but a size that cannot fit is refused now."""
+    array = constant(backend, layout, value)
+    if layout.nbytes > backend.capacity - backend.bytes_in_use:
+        new_array(backend, layout)
+    return array
+
+
 def _filled(backend: Backend, layout: Layout, value: Any) -> ndarray:
     if isinstance(value, int | float | complex | np.generic):
-        return constant(backend, layout, np.full((), value, layout.dtype)[()])
+        return _new_constant(backend, layout, np.full((), value, layout.dtype)[()])
     values = asarray(value, layout.dtype, device=backend.name)
     filled = copied(broadcast_to(values, layout.shape), layout)
     note_swapping(filled, None)
@@ -232,7 +240,7 @@ def zeros(
 ) -> ndarray:
     """Return an array of zeros."""
     backend = backend_for(device_like(like, device))
-    return _in_byte_order(constant(backend, _new_layout(shape, dtype, order), 0), dtype)
+    return _in_byte_order(_new_constant(backend, _new_layout(shape, dtype, order), 0), dtype)
 
 
 def ones(
@@ -240,7 +248,7 @@ def ones(
 ) -> ndarray:
     """Return an array of ones."""
     backend = backend_for(device_like(like, device))
-    return _in_byte_order(constant(backend, _new_layout(shape, dtype, order), 1), dtype)
+    return _in_byte_order(_new_constant(backend, _new_layout(shape, dtype, order), 1), dtype)
 
 
 def full(
@@ -289,7 +297,9 @@ def zeros_like(
     device: _Device = None,
 ) -> ndarray:
     """Return zeros with the shape, dtype, order and device of `a`."""
-    return _in_byte_order(constant(*_layout_like(a, dtype, order, subok, shape, device), 0), dtype)
+    return _in_byte_order(
+        _new_constant(*_layout_like(a, dtype, order, subok, shape, device), 0), dtype
+    )
 
 
 def ones_like(
@@ -302,7 +312,9 @@ def ones_like(
     device: _Device = None,
 ) -> ndarray:
     """Return ones with the shape, dtype, order and device of `a`."""
-    return _in_byte_order(constant(*_layout_like(a, dtype, order, subok, shape, device), 1), dtype)
+    return _in_byte_order(
+        _new_constant(*_layout_like(a, dtype, order, subok, shape, device), 1), dtype
+    )
 
 
 def full_like(

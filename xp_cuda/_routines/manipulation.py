@@ -95,7 +95,7 @@ def transpose(a: Any, axes: Any = None) -> ndarray:
     """Return a view with the axes permuted: reversed, by default."""
     x = as_array(a)
     if axes is None:
-        return restrided(x, x.shape[::-1], x.strides[::-1])
+        return x.T
     axes = as_integers(axes)
     if len(axes) != x.ndim:
         raise ValueError("axes don't match array")
@@ -188,7 +188,9 @@ def squeeze(a: Any, axis: Any = None) -> ndarray:
 def flip(m: Any, axis: Any = None) -> ndarray:
     """Return a view with some, or all, axes reversed."""
     x = as_array(m)
-    axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    if axis is None:
+        return x[(slice(None, None, -1),) * x.ndim]
+    axes = normalize_axis_tuple(axis, x.ndim)
     return x[tuple([slice(None, None, -1 if k in axes else 1) for k in range(x.ndim)])]
 
 

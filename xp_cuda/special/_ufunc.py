@@ -5,6 +5,7 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
+from xp_cuda._core.backend import Op
 from xp_cuda._core.dtypes import DType, check_cast
 from xp_cuda._core.ufunc import ufunc
 
@@ -84,6 +85,10 @@ class SpecialUfunc(ufunc):
         )
 
     reduce = accumulate = reduceat = at = _refuse_to_fold
+
+    def _plain_op(self, *kinds: type) -> Op | None:
+        is_complex = any(issubclass(kind, complex | np.complexfloating) for kind in kinds)
+        return None if is_complex else super()._plain_op(*kinds)
 
     def _declines(self, method: str, operands: Any) -> bool:
         """Tell whether a call of SciPy's ufunc must be left to SciPy."""
