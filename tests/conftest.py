@@ -11,10 +11,10 @@ import shutil
 import warnings
 
 import pytest
-from xp_cuda._engine.compiled import SETTINGS, materialize_all
 
 import xp_cuda as xp
 from xp_cuda._core.device import open_backends
+from xp_cuda._engine import SETTINGS, materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
 with warnings.catch_warnings(action="ignore"):
@@ -45,6 +45,21 @@ def simulator(pytestconfig):
     from tests.simulator import Simulator
 
     return Simulator(pytestconfig.cache.mkdir("simulator"))
+
+
+_STALL = """
+extern "C" __global__ void stall(unsigned long long nanoseconds) {
+  unsigned long long start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); while (now - start < nanoseconds);
+}"""
+
+
+@pytest.fixture(scope="session")
+def stall():
+    """Return a function that holds up the current stream, so that a missing wait would show."""
+    kernel = xp.RawKernel(_STALL, "stall")
+    return lambda seconds=0.1: kernel(1, 1, (int(seconds * 1e9),))
 
 
 @pytest.fixture(autouse=True)

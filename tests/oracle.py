@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from xp_cuda._engine.compiled import SETTINGS
+from xp_cuda._engine import SETTINGS
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = ["float16", "float32", "float64"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.device import backend_for
-from xp_cuda._engine.compiled import LOCK, materialize_all
+from xp_cuda._engine import LOCK, materialize_all
 
 
 @dataclasses.dataclass

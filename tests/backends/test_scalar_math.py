@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 import pytest
-from xp_cuda._engine.compiled import materialize_all
 
 import xp_cuda as xp
 from tests.oracle import DTYPES, FLOATS, assert_same, sample, special_values
+from xp_cuda._engine import materialize_all
 
 pytestmark = pytest.mark.kernels
 

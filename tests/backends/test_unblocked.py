@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from xp_cuda._engine.compiled import read
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
 from xp_cuda._backends.cuda.batches import Batch, Steps
 from xp_cuda._backends.cuda.unblocked import factor_by_columns, has_extremes, reflect_by_columns
 from xp_cuda._core.views import backend_of
+from xp_cuda._engine import read
 
 pytestmark = pytest.mark.kernels
 

@@ -4,11 +4,11 @@ import threading
 
 import numpy as np
 import pytest
-from xp_cuda._engine.compiled import SETTINGS
 
 import xp_cuda as xp
 from tests.oracle import agree, assert_same, kernels_run_by, run_python, sample
 from xp_cuda._core.device import backend_for
+from xp_cuda._engine import SETTINGS
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import weakref
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
-from xp_cuda._engine.compiled import LOCK
 
 import xp_cuda as xp
 from tests.oracle import DTYPES, agree, assert_same, kernels_run_by, sample
+from xp_cuda._engine import LOCK
 
 VIEWS = {
     "all": lambda a: a,

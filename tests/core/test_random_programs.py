@@ -1,13 +1,15 @@
-"""Seeded random programs, against NumPy and with fusion off."""
+"""Seeded random programs, against NumPy, and with fusion or the tape off."""
 
 import random
+from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 import pytest
-from xp_cuda._engine.compiled import SETTINGS
 
 import xp_cuda as xp
 from tests.oracle import assert_same, sample
+from xp_cuda._engine import SETTINGS
 
 NAMES = "abcde"
 # Each of these is correctly rounded or exact, so NumPy's bits are the reference.
@@ -21,7 +23,7 @@ EXACT = [
 INEXACT = ["np.tanh({} - {})", "np.hypot({}, {})", "(np.sin({}) / (2 + np.cos({})))"]
 
 
-def random_program(seed, side, operations):
+def random_program(seed, side, operations, rounding=False):
     """Return statements over five (side, side) arrays, of which some may come to be aliases."""
     rng = random.Random(seed)
 
@@ -32,6 +34,9 @@ def random_program(seed, side, operations):
     def view(shape):
         base = rng.choice(NAMES) + rng.choice(["", "", "", ".T", "[::-1]"])
         return base if shape == (side, side) else f"{base}[{window(shape[0])}, {window(shape[1])}]"
+
+    def element():
+        return f"{rng.choice(NAMES)}[{rng.randrange(-2, 2)}, {rng.randrange(-2, 2)}]"
 
     def operand(shape, depth):
         kind = rng.random()
@@ -73,6 +78,12 @@ def random_program(seed, side, operations):
             f"{name}[0, 1], {name}[1, 0] = {name}[1, 0], {name}[0, 1]",
             f"kept.append({expression(shape, 2)} * 1)",
             f"kept.append(np.sum({expression(shape, 2)} > 0, axis={rng.choice([0, 1, None])}))",
+            f"if {element()} > {element()} - {element()}: {element()} = max({element()}, 1) * 2",
+            f"kept.append(np.asarray(float({element()}))); {element()} += {element()} * 3",
+            f"kept.append({view(whole)}[np.argmax({view(whole)}[{row}]), ::-1] * 1)",
+            f"with stream(): {view(shape)}[...] = {operand(shape, 1)}",
+            *[f"export({name})"] * (seed % 4 == 3),
+            *[f"kept.append(np.var({expression(shape, 1)}, 0) @ {view(shape)}[0])"] * rounding,
         ]
         return rng.choice(choices)
 
@@ -81,7 +92,9 @@ def random_program(seed, side, operations):
 
 
 def run(namespace, source, side, dtypes):
-    names = {"np": namespace, "kept": []}
+    has_streams = namespace is xp and xp.Device().type == "cuda"
+    names = {"np": namespace, "kept": [], "export": lambda x: getattr(x.data, "ptr", None)}
+    names["stream"] = partial(xp.cuda.Stream, non_blocking=True) if has_streams else nullcontext
     for seed, name in enumerate(NAMES):
         names[name] = namespace.asarray(sample((side, side), dtypes[seed % len(dtypes)], seed))
     with np.errstate(all="ignore"):
@@ -103,11 +116,24 @@ def test_agrees_with_numpy(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(100, 130))
-def test_fusion_changes_no_bit(seed, monkeypatch):
+def test_neither_fusion_nor_the_tape_changes_a_bit(seed, monkeypatch):
     side, dtypes = (136 if seed % 5 == 0 else 5), DTYPE_MIXES[seed % 2 * 2]
-    source = random_program(seed, side, EXACT[:3] + INEXACT)
+    source = random_program(seed, side, EXACT[:3] + INEXACT, rounding=side == 5)
     print(source)
-    fused = [x.get() for x in run(xp, source, side, dtypes)]
-    monkeypatch.setattr(SETTINGS, "max_weight", 0)
-    for ours, unfused in zip(fused, run(xp, source, side, dtypes), strict=True):
-        assert ours.tobytes() == unfused.tobytes()
+    found = []
+    for tape, max_weight in [(True, 80), (False, 80), (True, 0)]:
+        monkeypatch.setattr(SETTINGS, "tape", tape)
+        monkeypatch.setattr(SETTINGS, "max_weight", max_weight)
+        hosts = [x.get() for x in run(xp, source, side, dtypes)]
+        found.append([np.where(np.isnan(x), np.nan, x).tobytes() for x in hosts])
+    assert found[0] == found[1] == found[2]
+
+
+@pytest.mark.kernels
+@pytest.mark.tape(True)
+@pytest.mark.parametrize("seed", range(200, 230))
+def test_the_tape_agrees_with_numpy(seed):
+    side, dtypes = (5, 9, 40)[seed % 3], [["float64"], ["int64"]][seed % 2]
+    source = random_program(seed, side, EXACT)
+    print(source)
+    assert_same(run(xp, source, side, dtypes), run(np, source, side, dtypes))

@@ -6,20 +6,6 @@ import xp_cuda as xp
 from xp_cuda._backends.cuda import graphs
 from xp_cuda._core.device import backend_for
 
-_STALL = """
-extern "C" __global__ void stall(unsigned long long nanoseconds) {
-  unsigned long long start, now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-  do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); while (now - start < nanoseconds);
-}"""
-
-
-@pytest.fixture(scope="session")
-def stall():
-    """Return a function that holds up the current stream, so that a missing wait would show."""
-    kernel = xp.RawKernel(_STALL, "stall")
-    return lambda seconds=0.1: kernel(1, 1, (int(seconds * 1e9),))
-
 
 @pytest.fixture
 def capture(_device, monkeypatch):

@@ -165,3 +165,33 @@ def test_a_launch_finds_its_context_whichever_is_current(run):
         """
     )
     assert result.stdout == "[2.0, 4.0]\n[4.0, 8.0]\n", result.stderr
+
+
+def test_a_crash_ends_a_wait_for_the_tape(run):
+    code = "a = xp.ones(3)\nfloat(a @ a)" + CRASH.replace("kept[0].get()", "float(a @ a)")
+    assert "ContextLostError" in run(code).stderr.splitlines()[-1]
+
+
+def test_a_forked_child_can_use_the_cpu_and_is_told_about_the_gpu(run):
+    result = run(
+        """
+        import multiprocessing, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        def on_the_cpu(n):
+            total = xp.arange(n, device="cpu").sum() + 1
+            xp.synchronize()
+            return int(total)
+        def double(a):
+            return float((a * 2).sum())
+        a = xp.asarray([1.0, 2.0])
+        a += 1
+        pending = a * 2
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.map_async(on_the_cpu, [4]).get(60))
+            try:
+                pool.map_async(double, [a]).get(60)
+            except xp.cuda.CudaError as error:
+                print("forked" in str(error), pending)
+        """
+    )
+    assert (result.stdout, result.stderr) == ("[7]\nTrue [4. 6.]\n", "")

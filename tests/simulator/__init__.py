@@ -19,6 +19,7 @@ from cuda.bindings import driver as real_driver
 from xp_cuda._backends.cuda import (
     compiler,
     context,
+    driver,
     events,
     launches,
     memory,
@@ -35,6 +36,7 @@ _PRELUDE = Path(__file__).with_name("threads.h")
 # Misaligned accesses trap, as they do on a GPU.
 _COMPILE = ["g++", "-std=c++20", "-w", "-fPIC", "-ffp-contract=off", "-U_FORTIFY_SOURCE"]
 _COMPILE += ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]
+_CALLERS = (context, driver, events, launches, memory, pinned, queues, scheduler, transfers)
 _OK = (0,)
 _GPU = SimpleNamespace(ordinal=0, handle=0, memory=1 << 32, multiprocessors=2, architecture="sm_90")
 
@@ -78,6 +80,12 @@ class _Driver:
 
     def cuMemFreeHost(self, address):
         return self.cuMemFreeAsync(address, None)
+
+    def cuStreamQuery(self, stream):
+        return (real_driver.CUresult(self.compiled.cuStreamQuery(None)),)
+
+    def cuGetErrorString(self, status):
+        return 0, b"simulated"
 
     def cuMemGetInfo(self):
         return 0, 0, 0
@@ -163,9 +171,14 @@ class Simulator:
         self._driver = _Driver(self._compiler.driver())
         self._backend = None
 
+    def set(self, **variables):
+        """Set some of the variables of driver.cpp."""
+        for name, value in variables.items():
+            ctypes.c_int.in_dll(self._driver.compiled, name).value = value
+
     def install(self, monkeypatch):
         """Make it the default device, until `monkeypatch` is undone."""
-        for module in (context, events, launches, memory, pinned, queues, scheduler, transfers):
+        for module in _CALLERS:
             monkeypatch.setattr(module, "cu", self._driver)
         monkeypatch.setattr(launches, "compiler", self._compiler)
         if self._backend is None:

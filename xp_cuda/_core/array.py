@@ -24,19 +24,12 @@ from xp_cuda._core.device import Device, backend_for, device_named
 from xp_cuda._core.dtypes import asked_dtype, check_cast
 from xp_cuda._core.flags import Flags
 from xp_cuda._core.layout import Role, as_integers, reshaped, resolve_shape
+from xp_cuda._core.narrowing import narrowed
 from xp_cuda._core.printing import array_repr, array_str
 from xp_cuda._core.scalars import scalar_attribute
 from xp_cuda._core.spellings import method_of, truth_method
 from xp_cuda._core.transfer import download
-from xp_cuda._engine.compiled import (
-    UPCALLS,
-    Array,
-    number_in,
-    only_element,
-    recast,
-    relaid,
-    repoint,
-)
+from xp_cuda._engine import UPCALLS, Array, number_in, only_element, recast, relaid, repoint
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _SCALAR = Role.SCALAR
@@ -400,4 +393,4 @@ class ndarray(Array):
         return xp._interop.exchange.cuda_array_interface(self)
 
 
-UPCALLS.array_type = ndarray
+UPCALLS.array_type, UPCALLS.narrowed = ndarray, narrowed

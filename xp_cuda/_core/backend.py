@@ -25,12 +25,12 @@ import numpy as np
 
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Layout, Shape
-from xp_cuda._engine.compiled import Expression as Expression
-from xp_cuda._engine.compiled import Fold as Fold
-from xp_cuda._engine.compiled import Memory as Memory
-from xp_cuda._engine.compiled import Op as Op
-from xp_cuda._engine.compiled import copy_op as copy_op
-from xp_cuda._engine.compiled import op_of as op_of
+from xp_cuda._engine import Expression as Expression
+from xp_cuda._engine import Fold as Fold
+from xp_cuda._engine import Memory as Memory
+from xp_cuda._engine import Op as Op
+from xp_cuda._engine import copy_op as copy_op
+from xp_cuda._engine import op_of as op_of
 
 Region: TypeAlias = tuple[Memory, int, Layout]
 """Elements in memory: the block, the byte offset of the first element, and their layout."""

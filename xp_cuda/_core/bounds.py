@@ -22,7 +22,7 @@ from xp_cuda._core.layout import (
     result_layout,
 )
 from xp_cuda._core.primitives import broadcast_result, iota, reduce
-from xp_cuda._engine.compiled import (
+from xp_cuda._engine import (
     LOCK,
     SMALL_RESULT,
     Fold,

@@ -8,7 +8,7 @@ import numpy as np
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.dtypes import DType, asked_dtype, real_dtype
 from xp_cuda._core.transfer import download
-from xp_cuda._engine.compiled import Array, Storage
+from xp_cuda._engine import Array, Storage
 
 
 class Swapped(NamedTuple):

@@ -18,7 +18,7 @@ from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreig
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, packed
 from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._core.transfer import upload
-from xp_cuda._engine.compiled import copy_into, deferred, new_array, recast
+from xp_cuda._engine import copy_into, deferred, new_array, recast
 
 WEAK_TYPES = frozenset({int, float, complex})
 SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
@@ -160,7 +160,7 @@ def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> nda
             f"inhomogeneous shape: its items have shapes {sorted({p.shape for p in parts})}"
         )
     if dtype is None:
-        dtype = _promoted(*{part.dtype.type for part in parts})
+        dtype = common_dtype({part.dtype: part for part in parts}.values())
     result = new_array(backend, packed((len(parts), *parts[0].shape), dtype))
     for position, part in enumerate(parts):
         copy_into(result[position, ...], part)

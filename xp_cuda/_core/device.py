@@ -13,7 +13,7 @@ from typing import Any, Self
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.errors import DeviceUnavailableError
-from xp_cuda._engine.compiled import LOCK, materialize_all
+from xp_cuda._engine import LOCK, materialize_all
 
 
 class _ThreadState(threading.local):

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xp_cuda._core.call_site import warn
-from xp_cuda._engine.compiled import DTYPES
+from xp_cuda._engine import DTYPES
 
 DType: TypeAlias = np.dtype[Any]
 

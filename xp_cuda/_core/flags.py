@@ -3,7 +3,7 @@
 from typing import Any
 
 from xp_cuda._core.layout import Layout, Role
-from xp_cuda._engine.compiled import relaid, repoint
+from xp_cuda._engine import relaid, repoint
 
 _SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 _NAMES = (*_SHOWN, "BEHAVED", "CARRAY", "CONTIGUOUS", "FARRAY", "FNC", "FORC", "FORTRAN")

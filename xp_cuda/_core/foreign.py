@@ -13,7 +13,7 @@ from xp_cuda._core.device import Device, backend_for
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Layout, Role, Shape, packed_strides
-from xp_cuda._engine.compiled import holding, mark_exposed
+from xp_cuda._engine import holding, mark_exposed
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
 

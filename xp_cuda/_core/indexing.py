@@ -15,7 +15,7 @@ from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Role
 from xp_cuda._core.subclasses import stripped
-from xp_cuda._engine.compiled import UPCALLS, Array, basic_view, copy_into, too_many_indices
+from xp_cuda._engine import UPCALLS, Array, basic_view, copy_into, too_many_indices
 
 BASIC_TYPES = frozenset({int, slice, type(None), type(Ellipsis)})
 WHOLE = slice(None)

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xp_cuda._core.dtypes import DType
-from xp_cuda._engine.compiled import UPCALLS
-from xp_cuda._engine.compiled import Layout as Layout
-from xp_cuda._engine.compiled import Role as Role
-from xp_cuda._engine.compiled import broadcast_strides as broadcast_strides
-from xp_cuda._engine.compiled import common_axis_order as common_axis_order
-from xp_cuda._engine.compiled import compacted as compacted
-from xp_cuda._engine.compiled import packed as packed
-from xp_cuda._engine.compiled import result_layout as result_layout
+from xp_cuda._engine import UPCALLS
+from xp_cuda._engine import Layout as Layout
+from xp_cuda._engine import Role as Role
+from xp_cuda._engine import broadcast_strides as broadcast_strides
+from xp_cuda._engine import common_axis_order as common_axis_order
+from xp_cuda._engine import compacted as compacted
+from xp_cuda._engine import packed as packed
+from xp_cuda._engine import result_layout as result_layout
 
 Shape: TypeAlias = tuple[int, ...]
 

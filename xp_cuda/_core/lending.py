@@ -22,7 +22,7 @@ from xp_cuda._core.layout import Layout, Role
 from xp_cuda._core.mirroring import Mirror, mirror
 from xp_cuda._core.notes import version_in
 from xp_cuda._core.transfer import upload
-from xp_cuda._engine.compiled import LOCK, Array, Storage, array_at, holding, read, store, write
+from xp_cuda._engine import LOCK, Array, Storage, array_at, holding, read, store, write
 
 # How many open loans a new copy is brought up to date with: a list of all rows must stay O(n).
 _RECENT_LOANS = 8

@@ -11,7 +11,7 @@ from xp_cuda._core.layout import Layout
 from xp_cuda._core.notes import notes_on
 from xp_cuda._core.primitives import compact, iota
 from xp_cuda._core.views import backend_of
-from xp_cuda._engine.compiled import LOCK, launch, members
+from xp_cuda._engine import LOCK, launch, members
 
 _SHARE_OF_CAPACITY = 256
 

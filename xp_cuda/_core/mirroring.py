@@ -6,7 +6,7 @@ import numpy as np
 
 from xp_cuda._core.layout import Layout, Role, packed
 from xp_cuda._core.transfer import download
-from xp_cuda._engine.compiled import Array, array_at
+from xp_cuda._engine import Array, array_at
 
 # Stride tricks reach beyond a view, so all of its storage is copied up to this size.
 _WHOLE_BYTES = 1 << 17

@@ -2,16 +2,7 @@
 
 from typing import Any
 
-from xp_cuda._engine.compiled import (
-    UPCALLS,
-    Array,
-    Layout,
-    Role,
-    array_at,
-    broadcast_strides,
-    compacted,
-    deferred,
-)
+from xp_cuda._engine import Array, Layout, Role, array_at, broadcast_strides, compacted, deferred
 
 Walk = list[int]
 """How far one move goes along each axis of an array, in elements."""
@@ -56,6 +47,3 @@ def _picked(operand: Any, start: Walk, walks: list[Walk], like: Layout) -> Any:
         sum(k * stride for k, stride in zip(walk, strides, strict=True)) for walk in (start, *walks)
     )
     return array_at(storage, operand._offset + shift, layout.viewed(like.shape, tuple(steps)))
-
-
-UPCALLS.narrowed = narrowed

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xp_cuda._engine.compiled import Storage
+from xp_cuda._engine import Storage
 
 
 def notes_on(storage: Storage) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from xp_cuda._core.ufunc import (
     ufunc,
 )
 from xp_cuda._core.views import backend_of
-from xp_cuda._engine.compiled import check_writable
+from xp_cuda._engine import check_writable
 
 
 class PairedUfunc(ufunc):

@@ -11,7 +11,7 @@ from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.layout import Layout, Role, Shape, packed, packed_strides, result_layout
 from xp_cuda._core.notes import version_in
 from xp_cuda._core.views import backend_of, relaid
-from xp_cuda._engine.compiled import (
+from xp_cuda._engine import (
     LOCK,
     check_writable,
     deferred,
@@ -26,11 +26,11 @@ from xp_cuda._engine.compiled import (
     unspoilt,
     write,
 )
-from xp_cuda._engine.compiled import broadcast_result as broadcast_result
-from xp_cuda._engine.compiled import constant as constant
-from xp_cuda._engine.compiled import copy_into as copy_into
-from xp_cuda._engine.compiled import new_array as new_array
-from xp_cuda._engine.compiled import reduce as reduce
+from xp_cuda._engine import broadcast_result as broadcast_result
+from xp_cuda._engine import constant as constant
+from xp_cuda._engine import copy_into as copy_into
+from xp_cuda._engine import new_array as new_array
+from xp_cuda._engine import reduce as reduce
 
 
 def version_of(array: ndarray) -> object:

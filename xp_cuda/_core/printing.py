@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_cuda._engine.compiled import relaid
+from xp_cuda._engine import relaid
 
 _WITHOUT_SHAPE = ("1.13", "1.21", "1.25", "2.1")  # values of the `legacy` option
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xp_cuda._engine.compiled import Array, Role, number_in
+from xp_cuda._engine import Array, Role, number_in
 
 
 def scalar_attribute(name: str) -> property:

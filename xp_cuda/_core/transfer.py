@@ -14,7 +14,7 @@ from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Shape, packed
-from xp_cuda._engine.compiled import (
+from xp_cuda._engine import (
     LOCK,
     Array,
     bytes_in,

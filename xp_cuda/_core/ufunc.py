@@ -26,7 +26,7 @@ from xp_cuda._core.layout import (
 )
 from xp_cuda._core.primitives import broadcast_result, constant, copy_into, copy_where
 from xp_cuda._core.subclasses import stripped
-from xp_cuda._engine.compiled import Ufunc, deferred, store
+from xp_cuda._engine import Ufunc, deferred, store
 
 Bound = tuple[Backend, Op, list[Any], Layout]
 Options = tuple[Any, DType | None, Any]  # from `loop_signature`, the dtype of out=, and casting=
@@ -272,7 +272,7 @@ class ufunc(Ufunc):
     def _bind(self, operands: Sequence[Any], options: Options = DEFAULTS) -> Bound:
         values = as_operands(operands)
         arrays = [x for x in values if type(x) is ndarray]
-        kinds = [x.dtype.type if type(x) is ndarray else type(x) for x in values]
+        kinds: list[Any] = [x.dtype.type if type(x) is ndarray else type(x) for x in values]
         op = _op(self._function, options, *kinds)
         layout = broadcast_result(op.output, *[x._layout for x in arrays])
         args = [

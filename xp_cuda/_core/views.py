@@ -7,14 +7,14 @@ from collections.abc import Hashable
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.layout import NOMINAL_ADDRESS, Layout, Role, Shape
-from xp_cuda._engine.compiled import array_at
-from xp_cuda._engine.compiled import array_layout as array_layout
-from xp_cuda._engine.compiled import backend_of as backend_of
-from xp_cuda._engine.compiled import launch as launch
-from xp_cuda._engine.compiled import launch_all as launch_all
-from xp_cuda._engine.compiled import recast as recast
-from xp_cuda._engine.compiled import relaid as relaid
-from xp_cuda._engine.compiled import repoint as repoint
+from xp_cuda._engine import array_at
+from xp_cuda._engine import array_layout as array_layout
+from xp_cuda._engine import backend_of as backend_of
+from xp_cuda._engine import launch as launch
+from xp_cuda._engine import launch_all as launch_all
+from xp_cuda._engine import recast as recast
+from xp_cuda._engine import relaid as relaid
+from xp_cuda._engine import repoint as repoint
 
 
 def is_scalar(array: ndarray) -> bool:

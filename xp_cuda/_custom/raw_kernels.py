@@ -17,7 +17,7 @@ from xp_cuda._core.foreign import adopted, is_foreign_gpu_array
 from xp_cuda._core.layout import as_shape
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import same_backend
-from xp_cuda._engine.compiled import LOCK, write
+from xp_cuda._engine import LOCK, write
 from xp_cuda.cuda._streams import Stream
 
 _ATTRIBUTES = ("max_threads_per_block", "num_regs", "shared_size_bytes", "local_size_bytes")

@@ -5,3 +5,5 @@ import sys
 
 # In a checkout this folder hides the installed one, which is where `compiled` has been built.
 __path__ += [os.path.join(folder, "xp_cuda", "_engine") for folder in sys.path]
+
+from .compiled import *  # noqa: E402, F403

@@ -16,7 +16,9 @@ cdef bint compute(Op op, Value* args, const int* codes, Value* result) noexcept:
         result.u8 = decided(number, args, last, code)
         return op.code == BOOL
     if code <= UINT64:
-        set_integer(result, code, on_integers(number, integer_in(args, code), integer_in(last, code), code))
+        set_integer(
+            result, code, on_integers(number, integer_in(args, code), integer_in(last, code), code)
+        )
         return op.code == code
     # Rounding twice does no harm, since a double has more than twice the digits of a float.
     real = on_reals(number, real_in(args, code), real_in(last, code))

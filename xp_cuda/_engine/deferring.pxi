@@ -1,7 +1,7 @@
 # Makes storages whose contents are an elementwise operation that has not run yet.
 
 cdef enum:
-    # A broadcast operand is recomputed for every element of the result, so only a light one is fused.
+    # A broadcast operand is recomputed for each element, so only a light one is fused.
     MAX_BROADCAST_WEIGHT = 8
     LARGEST_SMALL_RESULT = 1 << 17
 
@@ -23,7 +23,9 @@ cdef inline Array fusable(Array array):
 cdef Array part_of_pending(Array array):
     cdef Storage storage = array._storage
     cdef bint is_small_part = array._layout.size < storage.layout.size
-    if not is_small_part or (storage.layout.nbytes <= room_left(storage.backend) and found_room(storage)):
+    if not is_small_part or (
+        storage.layout.nbytes <= room_left(storage.backend) and found_room(storage)
+    ):
         materialize(storage)
         return array
     part = upcalls.narrowed(full_view(array))
@@ -47,7 +49,9 @@ cdef inline int prepare_operand(Edge* edge, Engine backend, Array array, Layout 
         if source.memory.unfilled:
             backend.order((source.memory,), ())  # raises now what a launch would
     elif source.layout.size != result.size and not is_known(source):
-        if source.weight > MAX_BROADCAST_WEIGHT or (source.layout.size != 1 and result.size > LARGEST_SMALL_RESULT):
+        if source.weight > MAX_BROADCAST_WEIGHT or (
+            source.layout.size != 1 and result.size > LARGEST_SMALL_RESULT
+        ):
             materialize(source)
     aim(edge, source, array._offset, array._layout)
     return 0
@@ -124,12 +128,14 @@ cdef int compute_if_known(Engine backend, Op op, PyObject** operands, Value* res
     """Apply an operation to scalars that the host knows, or return False."""
     cdef Value[INLINE_EDGES] values
     cdef int[INLINE_EDGES] codes
+    cdef Array array
     cdef int k
     for k in range(op.arity):
         if isinstance(<object>operands[k], Array):
-            if not holds_known(<Array>operands[k]) or (<Array>operands[k])._storage.backend is not backend:
+            array = <Array>operands[k]
+            if not holds_known(array) or array._storage.backend is not backend:
                 return False
-            values[k], codes[k] = (<Array>operands[k])._storage.edges.value, (<Array>operands[k])._layout.code
+            values[k], codes[k] = array._storage.edges.value, array._layout.code
         elif read_plain_number(<object>operands[k], input_code(op, k), &values[k]):
             codes[k] = input_code(op, k)
         else:
@@ -201,10 +207,12 @@ cdef Layout layout_for(Op op, PyObject** operands, int count):
 
 
 def deferred(Engine backend not None, Op op not None, operands, Layout layout=None):
-    """Return an array whose contents are `op(*operands)` as of now: of `layout`, if one is given."""
+    """Return an array whose contents are `op(*operands)` as of now."""
     cdef tuple given = tuple(operands)
     cdef PyObject** items = PySequence_Fast_ITEMS(given)
-    return defer(backend, op, items, len(given), layout_for(op, items, len(given)) if layout is None else layout)
+    if layout is None:
+        layout = layout_for(op, items, len(given))
+    return defer(backend, op, items, len(given), layout)
 
 
 cdef inline Array copy_of(Array array, Layout layout):
@@ -219,7 +227,7 @@ cpdef constant(Engine backend, Layout layout, value):
 
 
 def prepared(Engine backend not None, Op op not None, operands, Layout space not None):
-    """Return an expression, and the position in it of `op(*operands)`. The caller holds the lock."""
+    """Return an expression, and the position in it of `op(*operands)`. The lock is held."""
     cdef tuple given = tuple(operands)
     cdef Storage node = bind(backend, op, PySequence_Fast_ITEMS(given), len(given), space)
     cdef Expression expression = new_expression(backend, space, KEEP_NEVER)
@@ -228,8 +236,11 @@ def prepared(Engine backend not None, Op op not None, operands, Layout space not
 
 def fuse(arrays):
     """Return the expression of arrays of one shape, for a primitive that stores none of it."""
-    cdef list ready = [fusable(array) for array in arrays]
+    cdef list ready = [fusable(<Array?>each) for each in arrays]
     cdef Array first = ready[0]
     cdef Expression expression = new_expression(first._storage.backend, first._layout, KEEP_NEVER)
-    expression.results = tuple([expression.add(array) for array in ready])
+    cdef Array array
+    expression.results = tuple(
+        [add_view(expression, array._storage, array._offset, array._layout) for array in ready]
+    )
     return expression

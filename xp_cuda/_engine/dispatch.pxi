@@ -26,7 +26,9 @@ cdef call_if_plain(Ufunc ufunc, tuple operands, dict options):
     out = options.get("out") if options else None
     if type(out) is tuple and len(<tuple>out) == 1:
         out = (<tuple>out)[0]
-    if len(operands) != ufunc.arity or ufunc.arity > 2 or (options and len(options) != ("out" in options)):
+    if len(operands) != ufunc.arity or ufunc.arity > 2 or (
+        options and len(options) != ("out" in options)
+    ):
         return None
     if out is not None and not isinstance(out, Array):
         return None
@@ -62,7 +64,8 @@ cdef Array call_plainly(Ufunc ufunc, PyObject** operands, Array out):
             if not read_plain_number(<object>operands[k], input_code(<Op>op, k), &unused):
                 return None  # an error, except in a comparison
     if out is None:
-        return defer(array._storage.backend, <Op>op, operands, ufunc.arity, combined(layouts, arrays, (<Op>op).code))
+        layout = combined(layouts, arrays, (<Op>op).code)
+        return defer(array._storage.backend, <Op>op, operands, ufunc.arity, layout)
     for k in range(arrays):
         if (<Op>op).code != out._layout.code or not fits_into(<Layout>layouts[k], out._layout):
             return None

@@ -51,9 +51,6 @@ cdef class Expression:
     cdef bint is_exposed
     cdef public tuple results  # the steps that a reduction, scan or compaction consumes
 
-    def __init__(self, Engine backend not None, Layout space not None):
-        begin(self, backend, space, KEEP_NEVER)
-
     def __dealloc__(self):
         cdef int k
         for k in range(self.length):
@@ -67,10 +64,6 @@ cdef class Expression:
         PyMem_Free(self.program)
         PyMem_Free(self.arguments)
         PyMem_Free(self.writes)
-
-    def add(self, Array array not None):
-        """Append the steps that compute a prepared array, and return the position of its value."""
-        return add_view(self, array._storage, array._offset, array._layout)
 
     def add_step(self, Op op not None, int position):
         """Append an operation on an earlier step."""
@@ -143,16 +136,13 @@ cdef described(Expression expression, Step* step):
     return <object>step.what if step.kind == INPUT else scalar_types[step.code]
 
 
-cdef inline Expression begin(Expression expression, Engine backend, Layout space, int keep_threshold):
+cdef inline Expression new_expression(Engine backend, Layout space, int keep_threshold):
     global walks
+    cdef Expression expression = Expression.__new__(Expression)
     walks += 1
     expression.backend, expression.space, expression.results = backend, space, ()
     expression.keep_threshold, expression.walk = keep_threshold, walks
     return expression
-
-
-cdef inline Expression new_expression(Engine backend, Layout space, int keep_threshold):
-    return begin(Expression.__new__(Expression), backend, space, keep_threshold)
 
 
 cdef inline void* with_room(void* items, int count, size_t itemsize) except NULL:
@@ -170,7 +160,9 @@ cdef inline PyObject* held(value) noexcept:
     return <PyObject*>value
 
 
-cdef inline Step* new_step(Expression expression, int kind, int code, what, Storage storage) except NULL:
+cdef inline Step* new_step(
+    Expression expression, int kind, int code, what, Storage storage
+) except NULL:
     expression.program = <Step*>with_room(expression.program, expression.length, sizeof(Step))
     cdef Step* step = &expression.program[expression.length]
     step.kind, step.code, step.arity = kind, code, 0
@@ -187,13 +179,17 @@ cdef int add_operation(
     cdef int k
     step.first_argument, step.arity = expression.argument_count, arity
     for k in range(arity):
-        expression.arguments = <int*>with_room(expression.arguments, expression.argument_count, sizeof(int))
+        expression.arguments = <int*>with_room(
+            expression.arguments, expression.argument_count, sizeof(int)
+        )
         expression.arguments[expression.argument_count] = positions[k]
         expression.argument_count += 1
     return expression.length - 1
 
 
-cdef int add_input(Expression expression, Storage storage, Py_ssize_t offset, Layout layout) except -1:
+cdef int add_input(
+    Expression expression, Storage storage, Py_ssize_t offset, Layout layout
+) except -1:
     cdef Step* step
     cdef int k
     for k in range(expression.length if storage.walk == expression.walk else 0):
@@ -222,7 +218,9 @@ cdef int add_value(Expression expression, Storage storage) except -1:
         for k in range(storage.arity):
             edge = &storage.edges[k]
             if edge.source:
-                positions[k] = add_view(expression, <Storage>edge.source, edge.offset, <Layout>edge.layout)
+                positions[k] = add_view(
+                    expression, <Storage>edge.source, edge.offset, <Layout>edge.layout
+                )
             else:
                 positions[k] = expression.length
                 new_step(expression, CONSTANT, edge.code, None, None).value = edge.value
@@ -232,7 +230,9 @@ cdef int add_value(Expression expression, Storage storage) except -1:
             PyMem_Free(positions)
 
 
-cdef int add_view(Expression expression, Storage storage, Py_ssize_t offset, Layout layout) except -1:
+cdef int add_view(
+    Expression expression, Storage storage, Py_ssize_t offset, Layout layout
+) except -1:
     if storage.op is None:
         return add_input(expression, storage, offset, layout)
     if storage.walk == expression.walk:
@@ -264,9 +264,12 @@ cdef bint dwarfs_its_inputs(Expression expression) noexcept:
 
 
 cdef int add_output(
-    Expression expression, int position, Memory memory, Py_ssize_t offset, Layout layout, Storage kept
+    Expression expression, int position, Memory memory, Py_ssize_t offset, Layout layout,
+    Storage kept,
 ) except -1:
-    expression.writes = <Output*>with_room(expression.writes, expression.write_count, sizeof(Output))
+    expression.writes = <Output*>with_room(
+        expression.writes, expression.write_count, sizeof(Output)
+    )
     cdef Output* output = &expression.writes[expression.write_count]
     output.position, output.offset = position, offset
     output.memory, output.layout, output.kept = held(memory), held(layout), held(kept)
@@ -330,7 +333,7 @@ cdef inline int64_t* describe_layout(int64_t* words, Layout layout, size_t misal
 
 
 cdef bytes key_of(Expression expression, Fold fold):
-    cdef size_t alignments = 15 if expression.space.size > LARGEST_ON_TAPE else 0
+    cdef size_t address, alignments = 15 if expression.space.size > LARGEST_ON_TAPE else 0
     cdef int k, j, widest = expression.space.ndim
     cdef Step* step
     cdef Output* output
@@ -349,7 +352,9 @@ cdef bytes key_of(Expression expression, Fold fold):
     for k in range(expression.length):
         step = &expression.program[k]
         if step.kind == INPUT:
-            words = describe_layout(words, <Layout>step.what, ((<Memory>step.memory).ptr + step.offset) & alignments)
+            words = describe_layout(
+                words, <Layout>step.what, ((<Memory>step.memory).ptr + step.offset) & alignments
+            )
             continue
         words[0] = -1 - step.code
         if step.kind == OPERATION:
@@ -360,7 +365,8 @@ cdef bytes key_of(Expression expression, Fold fold):
     for k in range(expression.write_count):
         output = &expression.writes[k]
         words[0] = output.position
-        words = describe_layout(words + 1, <Layout>output.layout, ((<Memory>output.memory).ptr + output.offset) & alignments)
+        address = (<Memory>output.memory).ptr + output.offset
+        words = describe_layout(words + 1, <Layout>output.layout, address & alignments)
     try:
         for position in expression.results:
             words[0] = position

@@ -26,7 +26,9 @@ cdef inline char* copied_byte(Storage storage, Py_ssize_t offset) noexcept:
     return page + offset % PAGE_BYTES if page else NULL
 
 
-cdef int keep_page(Storage storage, Py_ssize_t start, const char* data, Py_ssize_t nbytes) except -1:
+cdef int keep_page(
+    Storage storage, Py_ssize_t start, const char* data, Py_ssize_t nbytes
+) except -1:
     if not storage.pages:
         storage.pages = <char**>PyMem_Calloc(pages_in(storage), sizeof(char*))
         if not storage.pages:
@@ -38,7 +40,9 @@ cdef int keep_page(Storage storage, Py_ssize_t start, const char* data, Py_ssize
 
 cdef void drop_bytes(Storage storage, Py_ssize_t start, Py_ssize_t end) noexcept:
     cdef Py_ssize_t k
-    for k in range(max(start, 0) // PAGE_BYTES, min((end - 1) // PAGE_BYTES + 1, pages_in(storage))):
+    for k in range(
+        max(start, 0) // PAGE_BYTES, min((end - 1) // PAGE_BYTES + 1, pages_in(storage))
+    ):
         if storage.pages[k]:
             PyMem_Free(storage.pages[k])
             storage.pages[k] = NULL

@@ -58,24 +58,31 @@ cdef Layout selected(Layout layout, key, Selection* selection):
     if ellipses > 1:
         raise IndexError("an index can only have a single ellipsis ('...')")
     cdef int role = role_of_view(layout, ndim)
-    cdef Layout result = blank_layout(ndim, layout.code, role) if ndim else element_layout(layout.code, role)
+    cdef Layout result = (
+        blank_layout(ndim, layout.code, role) if ndim else element_layout(layout.code, role)
+    )
     selection.shift, selection.has_ellipsis = 0, ellipses
     for k in range(count + (not ellipses)):
         if k == count or <object>items[k] is Ellipsis:
             for _ in range(spare):
-                result.lengths[place], result.steps[place] = layout.lengths[axis], layout.steps[axis]
+                result.lengths[place] = layout.lengths[axis]
+                result.steps[place] = layout.steps[axis]
                 axis, place = axis + 1, place + 1
         elif <object>items[k] is None:
             result.lengths[place], result.steps[place] = 1, 0
             place += 1
         elif type(<object>items[k]) is slice:
             PySlice_Unpack(<object>items[k], &start, &stop, &step)
-            length = result.lengths[place] = PySlice_AdjustIndices(layout.lengths[axis], &start, &stop, step)
+            length = result.lengths[place] = PySlice_AdjustIndices(
+                layout.lengths[axis], &start, &stop, step
+            )
             result.steps[place] = layout.steps[axis] * (step if length > 1 else 1)
             selection.shift += start * layout.steps[axis] if length else 0
             axis, place = axis + 1, place + 1
         else:
-            selection.shift += position_at(<object>items[k], axis, layout.lengths[axis]) * layout.steps[axis]
+            selection.shift += position_at(
+                <object>items[k], axis, layout.lengths[axis]
+            ) * layout.steps[axis]
             axis += 1
     return measured(result) if ndim else result
 
@@ -96,7 +103,10 @@ cdef Array element_at(Storage storage, Py_ssize_t offset, Layout layout):
     cdef Value value
     cdef char* known
     cdef PyObject* operand
-    if storage.op is not None or storage.watcher is not None or storage.exposed or storage.memory.unfilled:
+    if (
+        storage.op is not None or storage.watcher is not None
+        or storage.exposed or storage.memory.unfilled
+    ):
         element = bare_view(storage, offset, layout)
         operand = <PyObject*>element
         return defer(storage.backend, op, &operand, 1, element_layout(layout.code, SCALAR))
@@ -128,14 +138,18 @@ cdef get_item(Array array, key):
         return view_of(array._storage, array._offset + selection.shift, layout)
     # A copy, so that a write cannot change the scalar.
     op = (copies if layout.ndim else element_copies)[layout.code]
-    return defer(array._storage.backend, op, &operand, 1, packed(shape_of(layout), dtypes[layout.code]))
+    return defer(
+        array._storage.backend, op, &operand, 1, packed(shape_of(layout), dtypes[layout.code])
+    )
 
 
 cdef bint is_ready_to_assign(value, Layout layout) noexcept:
     """Tell whether a value needs no converting, reshaping or warning."""
     cdef Value unused
     if not isinstance(value, Array):
-        return read_plain_number(value, layout.code, &unused) or kind_of_scalar(value) == layout.code
+        if read_plain_number(value, layout.code, &unused):
+            return True
+        return kind_of_scalar(value) == layout.code
     cdef Layout own = (<Array>value)._layout
     return fits_into(own, layout) and (own.code < COMPLEX64 or layout.code >= COMPLEX64)
 

@@ -31,7 +31,9 @@ cdef class Launch:
     def run(self, bytes arguments not None):
         run_kernel(self, arguments, len(arguments))
 
-    def run_expression(self, Expression expression not None, size_t target, size_t scratch, size_t extra):
+    def run_expression(
+        self, Expression expression not None, size_t target, size_t scratch, size_t extra
+    ):
         """Launch a scan or a compaction, whose accesses have been ordered."""
         cdef size_t[3] consumer = [target, scratch, extra]
         run_on_operands(self, expression, consumer, 1)
@@ -67,7 +69,9 @@ cdef int run_kernel(Launch launch, const char* arguments, Py_ssize_t nbytes) exc
     return 0
 
 
-cdef int run_on_operands(Launch launch, Expression expression, const size_t* consumer, double divisor) except -1:
+cdef int run_on_operands(
+    Launch launch, Expression expression, const size_t* consumer, double divisor
+) except -1:
     """Pack the struct Arguments that codegen.py writes, and launch."""
     cdef size_t[MOST_ARGUMENT_WORDS] words
     cdef size_t count = 0, nbytes, size, alignment

@@ -3,7 +3,9 @@
 cdef extern from "pythread.h":
     ctypedef void* PyThread_type_lock
     PyThread_type_lock PyThread_allocate_lock()
-    int PyThread_acquire_lock_timed(PyThread_type_lock, long long microseconds, int interruptible) nogil
+    int PyThread_acquire_lock_timed(
+        PyThread_type_lock, long long microseconds, int interruptible
+    ) nogil
     void PyThread_release_lock(PyThread_type_lock)
     unsigned long PyThread_get_thread_ident()
 

@@ -95,11 +95,6 @@ def copy_op(dtype):
     return copies[code_of(dtype)]
 
 
-def identity_op(dtype):
-    """Return the copy of one element."""
-    return element_copies[code_of(dtype)]
-
-
 cdef dict folds_by_name = {}
 
 

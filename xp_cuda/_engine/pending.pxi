@@ -11,9 +11,10 @@ cdef int materialize(Storage storage, int keep_threshold=KEEP_WHEN_RECOMPUTED) e
 
 
 cdef inline int weight_of(Expression expression) noexcept:
+    """Weigh what `survey` has listed."""
     cdef int k, weight = 0
     for k in range(expression.length):
-        weight += INPUT_WEIGHT if expression.program[k].kind == INPUT else expression.program[k].kind == OPERATION
+        weight += INPUT_WEIGHT if expression.program[k].kind == INPUT else 1
     return weight
 
 
@@ -67,7 +68,9 @@ cdef int materialize_group(list group) except -1:
     if len(group) < 2:
         return materialize(group[0]) if group else 0
     storage = group[0]
-    cdef Expression expression = new_expression(storage.backend, storage.layout, KEEP_WHEN_RECOMPUTED)
+    cdef Expression expression = new_expression(
+        storage.backend, storage.layout, KEEP_WHEN_RECOMPUTED
+    )
     for storage in group:
         keep(expression, storage, add_view(expression, storage, 0, storage.layout))
     return run(expression)
@@ -106,7 +109,9 @@ cdef list pending_now(bint outermost):
     cdef list found = []
     cdef PyObject* each = newest_pending
     while each:
-        if is_alive(each) and (not outermost or (<Storage>each).handle or not (<Storage>each).readers):
+        if is_alive(each) and (
+            not outermost or (<Storage>each).handle or not (<Storage>each).readers
+        ):
             found.append(<object>each)
         each = (<Storage>each).next_pending
     found.reverse()
@@ -189,6 +194,8 @@ cpdef new_array(Engine backend, Layout layout):
     lock.enter()
     try:
         make_way(backend, layout.nbytes)
-        return view_of(new_storage(backend, layout, new_memory(backend.pool, layout.nbytes, layout)), 0, layout)
+        return view_of(
+            new_storage(backend, layout, new_memory(backend.pool, layout.nbytes, layout)), 0, layout
+        )
     finally:
         lock.leave()

@@ -150,10 +150,6 @@ cdef class Engine:
         return self.scheduler.capturing
 
     @property
-    def ordering(self):
-        return self.scheduler.ordering
-
-    @property
     def inherited(self):
         return self.context.inherited
 

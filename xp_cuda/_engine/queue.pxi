@@ -130,7 +130,9 @@ cdef int launch_batch(Queue queue) except -1:
         return 0
     # Setting the context costs a tenth of a launch. In another, or in none, the launch fails.
     for attempt in range(2):
-        status = context.launch_kernel(kernel, 1, 1, 1, TAPE_THREADS, 1, 1, 0, queue.handle, &pointer, NULL)
+        status = context.launch_kernel(
+            kernel, 1, 1, 1, TAPE_THREADS, 1, 1, 0, queue.handle, &pointer, NULL
+        )
         if not status:
             queue.launched += 1
             context.kernel_count += 1
@@ -188,4 +190,7 @@ cdef inline Queue current_queue(Scheduler scheduler):
 cdef inline bint is_watched(Scheduler scheduler) noexcept:
     """Tell whether each launch and transfer must be seen by the backend."""
     cdef Context context = scheduler.context
-    return scheduler.capture is not None or context.observer is not None or context.debug or context.inherited
+    return (
+        scheduler.capture is not None or context.observer is not None
+        or context.debug or context.inherited
+    )

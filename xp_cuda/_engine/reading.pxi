@@ -62,7 +62,9 @@ cdef int fetch(Parcel parcel) except -1:
     cdef list memories = [(<Storage>parcel.pieces[k].storage).memory for k in range(parcel.count)]
     cdef Piece* piece
     cdef Memory memory
-    parcel.inbox = backend.inboxes.pop() if backend.inboxes else backend.new_inbox(MOST_FETCHED * PAGE_BYTES)
+    if not backend.inboxes:
+        backend.inboxes.append(backend.new_inbox(MOST_FETCHED * PAGE_BYTES))
+    parcel.inbox = backend.inboxes.pop()
     parcel.data = <char*><size_t>parcel.inbox
     if backend.scheduler.ordering:
         backend.order(memories, ())
@@ -84,7 +86,9 @@ cdef int fetch(Parcel parcel) except -1:
     for k in range(parcel.count):
         piece = &parcel.pieces[k]
         if piece.is_page and (<Storage>piece.storage).version == piece.version:
-            keep_page(<Storage>piece.storage, piece.start, parcel.data + k * PAGE_BYTES, piece.nbytes)
+            keep_page(
+                <Storage>piece.storage, piece.start, parcel.data + k * PAGE_BYTES, piece.nbytes
+            )
     return 0
 
 
@@ -95,7 +99,7 @@ cdef inline Parcel new_parcel(Engine backend):
 
 
 cdef inline int unpack(Parcel parcel) except -1:
-    """Finish with a parcel. One whose wait was cut short keeps its inbox, which may yet be written."""
+    """Give back the inbox. After a wait that was cut short it is lost: it may yet be written."""
     if parcel.inbox is not None:
         parcel.backend.inboxes.append(parcel.inbox)
     return 0
@@ -109,7 +113,9 @@ cdef bint suits_host(Storage node, int* budget) noexcept:
     budget[0] -= 1
     if budget[0] < 0 or node.op.code != node.layout.code or node.arity != node.op.arity:
         return False
-    if not (node.op.is_element or (node.op.on_host and not node.layout.ndim and takes_shortcuts(node.backend))):
+    if not node.op.is_element and (
+        node.layout.ndim or not (node.op.on_host and takes_shortcuts(node.backend))
+    ):
         return False
     for k in range(node.arity):
         if node.edges[k].source and not suits_host(<Storage>node.edges[k].source, budget):
@@ -134,7 +140,9 @@ cdef bint evaluate_on_host(Array array, Value* result) except -1:
             if known:
                 memcpy(&step.value, known, itemsizes[step.code])
                 continue
-            step.first_argument = ask_for(parcel, <Storage>step.storage, step.offset, itemsizes[step.code])
+            step.first_argument = ask_for(
+                parcel, <Storage>step.storage, step.offset, itemsizes[step.code]
+            )
             if step.first_argument < 0:
                 return False
     if parcel.count:

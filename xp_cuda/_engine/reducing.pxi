@@ -16,11 +16,13 @@ cdef Array folded(Expression expression, int position, Fold fold, double divisor
 def reduce(Array array not None, Fold fold not None, double divisor=1):
     """Reduce an array that is not empty."""
     cdef Expression expression
+    cdef int position
     lock.enter()
     try:
         array = fusable(array)
         expression = new_expression(array._storage.backend, array._layout, KEEP_WHEN_RECOMPUTED)
-        return folded(expression, add_view(expression, array._storage, array._offset, array._layout), fold, divisor)
+        position = add_view(expression, array._storage, array._offset, array._layout)
+        return folded(expression, position, fold, divisor)
     finally:
         expression = None
         lock.leave()
@@ -36,7 +38,7 @@ cdef Array with_new_last_axis(Array array):
 
 
 cpdef small_product(Array a, Array b, dtype):
-    """Return `a @ b` as one fused reduction, if both are small vectors or matrices; or else None."""
+    """Return `a @ b` as one reduction, if both are vectors or small matrices; or else None."""
     cdef Layout left = a._layout, right = b._layout, terms
     cdef Py_ssize_t[3] lengths
     cdef int code = code_of(dtype), axis = left.ndim - 1

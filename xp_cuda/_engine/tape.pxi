@@ -29,7 +29,7 @@ cdef struct TapeCarries:
     int32_t[4][3] carry
 
 cdef struct Place:
-    # Where a value is. Element i is `stride` * i bytes on, and a carry for each axis that it passes.
+    # Element i is `stride` * i bytes on, plus a carry for each time that an axis has started again.
     uint64_t address
     int32_t stride
     int32_t[3] carry
@@ -82,15 +82,19 @@ cdef inline bint is_near(Layout layout) noexcept:
 cdef bint continues(Expression expression, int inner, Py_ssize_t extent, int outer) noexcept:
     """Tell whether in every operand, one axis carries on where some others end."""
     cdef int k, ndim = expression.space.ndim
+    cdef Py_ssize_t end
     cdef PyObject* layout
     for k in range(expression.length + expression.write_count):
         if k >= expression.length:
             layout = expression.writes[k - expression.length].layout
-        elif expression.program[k].kind == INPUT and (<Layout>expression.program[k].what).use != TABLE:
+        elif expression.program[k].kind == INPUT and (
+            <Layout>expression.program[k].what
+        ).use != TABLE:
             layout = expression.program[k].what
         else:
             continue
-        if stride_along(<Layout>layout, outer, ndim) != extent * stride_along(<Layout>layout, inner, ndim):
+        end = extent * stride_along(<Layout>layout, inner, ndim)
+        if stride_along(<Layout>layout, outer, ndim) != end:
             return False
     return True
 
@@ -129,7 +133,8 @@ cdef bint arrange(Writer* writer, Expression expression, Fold fold) noexcept:
         elif writer.rank == TAPE_AXES:
             return False
         else:
-            writer.axes[last + 1], writer.extents[last + 1] = order[k], expression.space.lengths[order[k]]
+            writer.axes[last + 1] = order[k]
+            writer.extents[last + 1] = expression.space.lengths[order[k]]
             writer.rank += 1
     writer.unit = 16 if fold is not None and input_code(fold.op, 0) == COMPLEX128 else 8
     for k in range(expression.length):
@@ -180,14 +185,17 @@ cdef Place temporary(Writer* writer, int code, int uses) noexcept:
     return place
 
 
-cdef TapeStep* write_step(Writer* writer, Op op, const Place* places, int count, uint32_t threads) noexcept:
+cdef TapeStep* write_step(
+    Writer* writer, Op op, const Place* places, int count, uint32_t threads
+) noexcept:
     """Append a step, whose result goes to the first place. Return NULL if the batch is full."""
     cdef TapeStep* step = <TapeStep*>(writer.batch + writer.step_bytes)
     cdef TapeCarries* carries = <TapeCarries*>(step + 1)
     cdef uint64_t extent = 1
     cdef bint has_gaps = False
     cdef int k, axis
-    if writer.step_bytes + writer.constant_bytes + 2 * sizeof(TapeStep) + 3 * sizeof(Value) > BATCH_BYTES:
+    cdef size_t most = sizeof(TapeStep) + sizeof(TapeCarries) + 3 * sizeof(Value)
+    if writer.step_bytes + writer.constant_bytes + most > BATCH_BYTES:
         writer.is_full = True
         return NULL
     memset(step, 0, sizeof(TapeStep))
@@ -250,7 +258,7 @@ cdef Place applied(Writer* writer, Op op, Place* places, const Place* target, in
 cdef Place taken(
     Writer* writer, Op op, const Place* values, const int* positions, const Place* target, int uses
 ) noexcept:
-    """Write `take(table, offset, cell, *(index, length, stride))` as the steps that it stands for."""
+    """Write `take(table, offset, cell, *(index, length, stride))` as several steps."""
     cdef Place[4] places
     cdef Place offset = values[positions[1]]
     cdef int axis
@@ -341,11 +349,15 @@ cdef void write_expression(
         for j in range(step.arity):
             positions[j] = same[expression.arguments[step.first_argument + j]]
         if (<Op>step.what).parts is not None:
-            values[k] = taken(writer, <Op>step.what, values, positions, &direct if chosen >= 0 else NULL, uses[k])
+            values[k] = taken(
+                writer, <Op>step.what, values, positions, &direct if chosen >= 0 else NULL, uses[k]
+            )
         else:
             for j in range(step.arity):
                 places[1 + j] = values[positions[j]]
-            values[k] = operated(writer, <Op>step.what, places, &direct if chosen >= 0 else NULL, uses[k])
+            values[k] = operated(
+                writer, <Op>step.what, places, &direct if chosen >= 0 else NULL, uses[k]
+            )
         for j in range(final):
             if j != chosen and same[expression.writes[j].position] == k:
                 write_copy(writer, output_place(writer, &expression.writes[j]), values[k])
@@ -358,13 +370,17 @@ cdef void write_expression(
         write_fold(writer, fold, values[result], target, divisor)
 
 
-cdef inline Place operated(Writer* writer, Op op, Place* places, const Place* target, int uses) noexcept:
+cdef inline Place operated(
+    Writer* writer, Op op, Place* places, const Place* target, int uses
+) noexcept:
     if op.on_host == COPY:
         op = <Op>casts[places[1].code * DTYPE_COUNT + op.code]
     return applied(writer, op, places, target, uses)
 
 
-cdef void write_fold(Writer* writer, Fold fold, Place terms, uint64_t target, double divisor) noexcept:
+cdef void write_fold(
+    Writer* writer, Fold fold, Place terms, uint64_t target, double divisor
+) noexcept:
     cdef Place[3] places
     cdef uint32_t outputs = fold.computed.size, bits = group_bits_for(outputs, fold.terms)
     places[0], places[2] = nowhere, constant_place(FLOAT64, 0)
@@ -395,9 +411,9 @@ cdef bint put_on_tape(Expression expression, Fold fold, uint64_t target, double 
     cdef Engine backend = expression.backend
     cdef Py_ssize_t size = expression.space.size
     cdef Writer writer
-    if size > LARGEST_ON_TAPE or expression.length > MOST_STEPS or size * expression.length > MOST_WORK:
+    if size > LARGEST_ON_TAPE or expression.length > MOST_STEPS:
         return False
-    if not takes_shortcuts(backend):
+    if size * expression.length > MOST_WORK or not takes_shortcuts(backend):
         return False
     cdef Queue queue = current_queue(backend.scheduler)
     if not queue.ring:

@@ -46,10 +46,10 @@ cdef inline int64_t integer_in(const Value* value, int code) noexcept:
     if itemsizes[code] == 4:
         return <int64_t><int32_t>value.u32 if code == INT32 else <int64_t>value.u32
     if itemsizes[code] == 2:
-        return <int16_t>value.u16 if code == INT16 else value.u16
+        return <int64_t><int16_t>value.u16 if code == INT16 else <int64_t>value.u16
     if code == BOOL:
         return value.u8 != 0
-    return <int8_t>value.u8 if code == INT8 else value.u8
+    return <int64_t><int8_t>value.u8 if code == INT8 else <int64_t>value.u8
 
 
 cdef inline void set_integer(Value* value, int code, uint64_t number) noexcept:

@@ -78,12 +78,16 @@ cdef Storage outermost(Edge* edge, Storage value):
     return <Storage>edge.reader
 
 
-cdef int flush_readers(Storage target, Array destination, Storage value, Py_ssize_t below=PY_SSIZE_T_MAX) except -1:
-    """Materialise the readers that a write could reach, or all; if they have under `below` elements."""
+cdef int flush_readers(
+    Storage target, Array destination, Storage value, Py_ssize_t below=PY_SSIZE_T_MAX
+) except -1:
+    """Materialise the readers under a size that a write could reach: with no destination, all."""
     cdef Edge* edge = target.readers
     cdef Storage reader
     while edge:
-        if not (is_endangered(edge, destination, value) and (<Storage>edge.reader).layout.size < below):
+        if not (
+            is_endangered(edge, destination, value) and (<Storage>edge.reader).layout.size < below
+        ):
             edge = edge.next
             continue
         reader = outermost(edge, value)
@@ -100,7 +104,8 @@ cdef int flush_readers(Storage target, Array destination, Storage value, Py_ssiz
 
 cdef inline bint outweighs(Storage reader, Storage target) noexcept:
     return (
-        reader.layout.size > LARGEST_SMALL_RESULT and reader.layout.nbytes // 4 > target.layout.nbytes
+        reader.layout.size > LARGEST_SMALL_RESULT
+        and reader.layout.nbytes // 4 > target.layout.nbytes
         and target.op is None and target.backend.scheduler.capture is None
     )
 
@@ -108,7 +113,9 @@ cdef inline bint outweighs(Storage reader, Storage target) noexcept:
 cdef int copy_bytes(Storage source, Py_ssize_t start, Layout words, Memory memory) except -1:
     array = view_of(source, start, words)
     cdef PyObject* operand = <PyObject*>array
-    cdef Storage copy = bind(source.backend, <Op>copies[words.code], &operand, 1, layout_like(words, words.code))
+    cdef Storage copy = bind(
+        source.backend, <Op>copies[words.code], &operand, 1, layout_like(words, words.code)
+    )
     return run_into(copy, memory, start, words, KEEP_NEVER)
 
 
@@ -121,16 +128,19 @@ cdef int detach_readers(Storage target, Storage value) except -1:
     return 0
 
 
-cdef void move_readers(Storage target, Array destination, Storage value, Storage old, Layout layout) noexcept:
-    """Point the readers that a write could reach at old values: in the same place, or all of `layout`."""
+cdef void move_readers(
+    Storage target, Array destination, Storage value, Storage old, Layout layout
+) noexcept:
+    """Point the endangered readers at old values: in the same place, or as all of `layout`."""
     cdef Edge* edge = target.readers
     cdef Edge* following
     while edge:
         following = edge.next
-        if layout is None and is_endangered(edge, destination, value):
-            redirect(edge, old, edge.offset, <Layout>edge.layout)
-        elif edge.reader != <PyObject*>value and layout is not None and is_same_view(edge, destination):
-            redirect(edge, old, 0, layout)
+        if is_endangered(edge, destination, value):
+            if layout is None:
+                redirect(edge, old, edge.offset, <Layout>edge.layout)
+            elif is_same_view(edge, destination):
+                redirect(edge, old, 0, layout)
         edge = following
 
 
@@ -138,7 +148,8 @@ cdef narrow_gaps(Array destination):
     """Return the rest of a large storage, if copying that costs less than a temporary would."""
     cdef Storage target = destination._storage
     cdef Py_ssize_t nbytes = destination._layout.nbytes
-    if target.op is not None or nbytes < settings.smallest_moved or target.layout.nbytes - nbytes > nbytes // 4:
+    cdef Py_ssize_t rest = target.layout.nbytes - nbytes
+    if target.op is not None or nbytes < settings.smallest_moved or rest > nbytes // 4:
         return None
     return upcalls.gaps_around(destination._layout, destination._offset, target.layout.nbytes)
 
@@ -155,11 +166,14 @@ cdef bint overwrite_elsewhere(Array destination, Storage value, tuple gaps) exce
     if danger(destination, value):
         materialize(target)
         flush_readers(target, destination, value, destination._layout.size)  # they would pin it all
-    if not (target.op is not None or danger(destination, value) or has_conflict(value, destination)):
+    if not (
+        target.op is not None or danger(destination, value) or has_conflict(value, destination)
+    ):
         return False
     cdef Memory memory = new_memory(backend.pool, target.layout.nbytes, target.layout)
     # Keeping the target's own operation would be a wasted store.
-    run_into(value, memory, destination._offset, destination._layout, KEEP_NEVER if target.op is not None else KEEP_WHEN_RECOMPUTED)
+    cdef int keep_threshold = KEEP_NEVER if target.op is not None else KEEP_WHEN_RECOMPUTED
+    run_into(value, memory, destination._offset, destination._layout, keep_threshold)
     if target.op is not None:
         fill(target, memory)
         return True
@@ -192,7 +206,8 @@ cdef bint replace_part(Array destination, Storage value) except -1:
     cdef Expression expression = new_expression(target.backend, layout, KEEP_WHEN_RECOMPUTED)
     cdef int position = add_value(expression, value)
     if old is not None:
-        add_output(expression, add_input(expression, target, destination._offset, layout), old.memory, 0, old.layout, None)
+        k = add_input(expression, target, destination._offset, layout)
+        add_output(expression, k, old.memory, 0, old.layout, None)
     add_output(expression, position, target.memory, destination._offset, layout, None)
     cdef Py_ssize_t launches = context.launches
     try:
@@ -281,7 +296,9 @@ cdef int store_at(Array destination, Op op, PyObject** operands, int count) exce
     cdef int k
     check_writable(layout)
     if not layout.dense and layout.may_overlap_itself():
-        upcalls.store_overlapping(full_view(destination), op, [<object>operands[k] for k in range(count)])
+        upcalls.store_overlapping(
+            full_view(destination), op, [<object>operands[k] for k in range(count)]
+        )
         return 0
     lock.enter()
     try:

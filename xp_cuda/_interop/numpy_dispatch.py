@@ -19,7 +19,7 @@ from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.subclasses import is_plain
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.ufunc import is_operand
-from xp_cuda._engine.compiled import Ufunc
+from xp_cuda._engine import Ufunc
 
 # NumPy's modules, and what ours are called. One that has not been imported cannot be the caller.
 _MODULES = {

@@ -14,7 +14,7 @@ from xp_cuda._core.dtypes import BOOL, check_cast
 from xp_cuda._core.layout import Shape
 from xp_cuda._core.primitives import copy_into, copy_where
 from xp_cuda._core.views import array_layout, backend_of, restrided
-from xp_cuda._engine.compiled import check_writable
+from xp_cuda._engine import check_writable
 from xp_cuda._routines.coordinates import check_hypercube, open_indices, unravel_index
 from xp_cuda._routines.creation import arange
 from xp_cuda._routines.indexing import (

@@ -12,7 +12,7 @@ from xp_cuda._core.convert import as_array, host_array
 from xp_cuda._core.device import Device, backend_for, open_backends
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.views import launch, launch_all
-from xp_cuda._engine.compiled import LOCK, materialize_all
+from xp_cuda._engine import LOCK, materialize_all
 
 
 def asnumpy(

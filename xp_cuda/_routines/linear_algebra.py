@@ -35,7 +35,7 @@ from xp_cuda._core.ufunc import (
     ufunc,
 )
 from xp_cuda._core.views import array_layout, relaid
-from xp_cuda._engine.compiled import small_product
+from xp_cuda._engine import small_product
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import multiply
 from xp_cuda._routines.indexing import diagonal
@@ -167,7 +167,7 @@ class _Contraction(ufunc):
         self._contract = contract
         self._ranks = ranks  # of the operands' cores; None if each may be a vector or a matrix
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         x1: Any,
         x2: Any,

@@ -17,7 +17,7 @@ from xp_cuda._core.layout import Layout, Role, Shape, as_integers, as_shape, ord
 from xp_cuda._core.primitives import copy_into, iota, new_array, same_backend
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.views import array_layout, backend_of, relaid, restrided
-from xp_cuda._engine.compiled import deferred
+from xp_cuda._engine import deferred
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:

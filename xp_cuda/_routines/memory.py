@@ -21,7 +21,7 @@ from xp_cuda._core.views import (
     relaid,
     repoint,
 )
-from xp_cuda._engine.compiled import expose
+from xp_cuda._engine import expose
 from xp_cuda._routines.creation import empty_like, zeros
 
 _ON_THE_HOST = "do this to the NumPy array, before an upload or after x.get()"

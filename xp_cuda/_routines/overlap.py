@@ -13,7 +13,7 @@ from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import footprint, packed
 from xp_cuda._core.primitives import iota
 from xp_cuda._core.views import array_layout, backend_of, place_of, relaid
-from xp_cuda._engine.compiled import UPCALLS, deferred
+from xp_cuda._engine import UPCALLS, deferred
 from xp_cuda._routines.manipulation import broadcast_to, flip, transpose
 
 

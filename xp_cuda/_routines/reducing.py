@@ -14,7 +14,7 @@ from xp_cuda._core.layout import Layout, Role, Shape, as_integers, broadcasts_to
 from xp_cuda._core.primitives import apply, constant, reduce
 from xp_cuda._core.ufunc import as_mask
 from xp_cuda._core.views import array_layout, backend_of
-from xp_cuda._engine.compiled import Fold
+from xp_cuda._engine import Fold
 from xp_cuda._routines.elementwise import signbit
 
 _IDENTITIES = {

@@ -11,7 +11,7 @@ from xp_cuda._core.convert import as_array, as_arrays, backend_among
 from xp_cuda._core.dtypes import BOOL, INT64
 from xp_cuda._core.layout import as_shape
 from xp_cuda._core.views import backend_of
-from xp_cuda._engine.compiled import out_of_bounds
+from xp_cuda._engine import out_of_bounds
 from xp_cuda._routines.choosing import compress
 from xp_cuda._routines.creation import arange, array, empty, ones, zeros_like
 from xp_cuda._routines.indexing import cycled

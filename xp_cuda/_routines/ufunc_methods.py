@@ -15,7 +15,7 @@ from xp_cuda._core.layout import broadcasts_to, packed
 from xp_cuda._core.primitives import constant, gather, iota, scatter_into
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.views import array_layout, backend_of, restrided
-from xp_cuda._engine.compiled import check_writable
+from xp_cuda._engine import check_writable
 from xp_cuda._routines import reducing
 from xp_cuda._routines.elementwise import maximum
 from xp_cuda._routines.manipulation import along, broadcast_to, concatenate, moveaxis, ordered_like

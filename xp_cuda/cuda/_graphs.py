@@ -7,7 +7,7 @@ from typing import Any
 from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.lending import close_loans
-from xp_cuda._engine.compiled import LOCK, all_pending, fill, materialize_all, members
+from xp_cuda._engine import LOCK, all_pending, fill, materialize_all, members
 
 
 def _abandon_dependents(gpu: Any) -> None:

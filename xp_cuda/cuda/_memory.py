@@ -9,7 +9,7 @@ import numpy as np
 
 from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.layout import as_shape, order_letter
-from xp_cuda._engine.compiled import LOCK, release_inputs
+from xp_cuda._engine import LOCK, release_inputs
 
 
 def _gpu() -> Any:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from xp_cuda._core.device import Device, backend_for, device_named, require_gpu
 from xp_cuda._core.errors import CaptureError
-from xp_cuda._engine.compiled import LOCK, materialize_all
+from xp_cuda._engine import LOCK, materialize_all
 from xp_cuda.cuda._graphs import Graph
 
 

@@ -4,7 +4,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.views import array_layout
-from xp_cuda._engine.compiled import expose
+from xp_cuda._engine import expose
 
 __all__ = ["byte_bounds", "normalize_axis_index", "normalize_axis_tuple"]
 

@@ -13,7 +13,7 @@ from xp_cuda._core.dtypes import INT64, UINT64, DType
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Shape, as_shape, packed
 from xp_cuda._core.primitives import apply_op, iota
-from xp_cuda._engine.compiled import LOCK
+from xp_cuda._engine import LOCK
 
 _NAME = "Philox4x32"
 _KEY_BITS, _COUNTER_BITS = 64, 96

@@ -9,7 +9,7 @@ from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import new_array, run, same_backend
 from xp_cuda._core.views import backend_of
-from xp_cuda._engine.compiled import read
+from xp_cuda._engine import read
 from xp_cuda.sparse._indexing import sliced
 from xp_cuda.sparse._joining import stacked
 from xp_cuda.sparse._keys import INT32, as_int64, expanded, filled, index_dtype, pick

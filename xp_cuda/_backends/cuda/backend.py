@@ -21,7 +21,7 @@ from xp_cuda._backends.cuda.sparse_rows import sum_rows
 from xp_cuda._backends.cuda.tape import load_tape, open_tape
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region
 from xp_cuda._core.dtypes import DType
-from xp_cuda._engine.compiled import Engine, Fold, Launch
+from xp_cuda._engine import Engine, Fold, Launch
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.blas import Blas

@@ -8,8 +8,8 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
+from xp_cuda import _engine as engine
 from xp_cuda._backends.cuda.driver import OLDEST_DRIVER, Gpu, check
-from xp_cuda._engine import compiled as engine
 
 _ENGINE_CALLS = (b"cuLaunchKernel", b"cuCtxSetCurrent", b"cuStreamQuery")
 

@@ -36,8 +36,6 @@ class Recording:
                 for memory in capture.memories:
                     memory.fixed = True
                 capture.written = {memory for memory in capture.written if not memory.unfilled}
-                for memory in capture.written:
-                    memory.replays = getattr(memory, "replays", 0)
         finally:
             if not ended[0]:
                 cu.cuGraphDestroy(ended[1])

@@ -14,7 +14,7 @@ from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._core.call_site import call_site
 from xp_cuda._core.errors import CudaError
-from xp_cuda._engine.compiled import Launch
+from xp_cuda._engine import Launch
 
 BLOCK = 256  # threads; the same in types.cuh
 

@@ -8,7 +8,7 @@ import numpy as np
 from xp_cuda._backends.cuda.events import Event
 from xp_cuda._backends.cuda.pinned import PinnedBytes
 from xp_cuda._backends.cuda.runtime import Runtime
-from xp_cuda._engine.compiled import LOCK
+from xp_cuda._engine import LOCK
 
 _PAGE_BYTES = 4096
 

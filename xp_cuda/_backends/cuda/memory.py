@@ -6,12 +6,12 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
+from xp_cuda import _engine as engine
 from xp_cuda._backends.cuda.driver import check
 from xp_cuda._backends.cuda.queues import Queue
 from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._core.errors import OutOfMemoryError
 from xp_cuda._core.layout import Layout
-from xp_cuda._engine import compiled as engine
 
 _ALIGNMENT = 16
 

@@ -18,7 +18,7 @@ from xp_cuda._core.backend import Expression, Reduction, Region
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
 from xp_cuda._core.user_op import UserOp
-from xp_cuda._engine.compiled import Fold, Launch
+from xp_cuda._engine import Fold, Launch
 
 WARP = 32
 MAX_SPLIT_TILES = 4096

@@ -5,9 +5,9 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
+from xp_cuda import _engine as engine
 from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
-from xp_cuda._engine import compiled as engine
 
 
 class Queue(engine.Queue):

@@ -6,13 +6,13 @@ from typing import Any
 
 from cuda.bindings import driver as cu
 
+from xp_cuda import _engine as engine
 from xp_cuda._backends.cuda.context import Context
 from xp_cuda._backends.cuda.driver import check
 from xp_cuda._backends.cuda.events import Event, has_finished
 from xp_cuda._backends.cuda.extents import Extents
 from xp_cuda._backends.cuda.queues import Capture, Queue
 from xp_cuda._core.errors import CaptureError
-from xp_cuda._engine import compiled as engine
 
 _LEGACY_STREAM_NUMBER = 1  # in DLPack and the CUDA array interface
 

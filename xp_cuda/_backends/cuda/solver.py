@@ -17,7 +17,7 @@ from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._backends.cuda.unblocked import factor_by_columns, has_extremes, reflect_by_columns
 from xp_cuda._core.backend import Region
 from xp_cuda._core.errors import CudaError
-from xp_cuda._engine.compiled import LOCK
+from xp_cuda._engine import LOCK
 
 _LOWER, _NO_TRANSPOSE = cublas.FillMode.LOWER, cublas.Operation.N
 _LARGEST_BATCHED = 256  # above this order, one matrix at a time fills the GPU

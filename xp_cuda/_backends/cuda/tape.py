@@ -17,7 +17,7 @@ from xp_cuda._backends.cuda.pinned import allocate_pinned
 from xp_cuda._backends.cuda.queues import Queue
 from xp_cuda._backends.cuda.runtime import Runtime
 from xp_cuda._core.dtypes import ALL, BOOL, FLOAT32, FLOAT64, INT64, UINT64, DType
-from xp_cuda._engine.compiled import TAPE_BLOCK, Op, op_of
+from xp_cuda._engine import TAPE_BLOCK, Op, op_of
 
 _CORE_DTYPES = (BOOL, INT64, FLOAT32, FLOAT64)
 _CORE_NAMES = frozenset({
@@ -47,7 +47,7 @@ def _ufunc_loops() -> list[Op]:
     """Return those loops of NumPy's ufuncs that the headers define."""
     text = headers("real", "complex")
     defined = {*re.findall(r"(?:op_|^[A-Z_]+\()(\w+)", text, re.MULTILINE), *optional_ops()}
-    by_letter = {dtype.char: dtype for dtype in ALL}
+    by_letter: dict[str, DType] = {dtype.char: dtype for dtype in ALL}
     found = []
     for name in sorted(defined):
         ufunc: Any = vars(np).get(name)

@@ -13,7 +13,7 @@ from xp_cuda._backends.cuda.pinned import allocate_pinned
 from xp_cuda._backends.cuda.scheduler import Scheduler
 from xp_cuda._backends.cuda.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory
-from xp_cuda._engine.compiled import LOCK
+from xp_cuda._engine import LOCK
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
 _SLOT_BYTES = 4 << 10

@@ -17,7 +17,7 @@ from xp_cuda._backends.host.memory import HostPool, as_numpy, view_at
 from xp_cuda._backends.host.operations import cast, evaluate
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Reduction, Region
 from xp_cuda._core.dtypes import DType, accumulator_dtype
-from xp_cuda._engine.compiled import Engine, Fold
+from xp_cuda._engine import Engine, Fold
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

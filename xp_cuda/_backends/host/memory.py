@@ -8,7 +8,7 @@ import numpy as np
 from xp_cuda._core.backend import Region
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.layout import Role, Shape
-from xp_cuda._engine.compiled import Context, Layout, Pool, Scheduler
+from xp_cuda._engine import Context, Layout, Pool, Scheduler
 
 
 class HostPool(Pool):

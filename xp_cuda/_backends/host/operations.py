@@ -17,7 +17,7 @@ from xp_cuda._core.backend import Expression, Op, Region
 from xp_cuda._core.dtypes import DType
 from xp_cuda._core.folding import Folding
 from xp_cuda._core.layout import Layout, Role
-from xp_cuda._engine.compiled import Context
+from xp_cuda._engine import Context
 
 
 def evaluate(expression: Expression, context: Context) -> list[np.ndarray]:
