@@ -75,6 +75,7 @@ class Stream:
             try:
                 if not self._scheduler.capturing:
                     materialize_all()  # work runs on the stream that it was written under
+                    thread.queue.lend()
             finally:
                 thread.stream, thread.queue = self, self._queue
                 for stream, change in ((self, 1), (previous, -1)):
