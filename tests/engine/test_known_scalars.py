@@ -65,6 +65,13 @@ def test_casts_give_the_device_s_bits(source):
         assert_same(written, values.astype(target).get())
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_conversions_to_python(dtype):
+    host = special_values(dtype)
+    for ours, theirs in zip(xp.asarray(host), host, strict=True):
+        assert bool(ours) is bool(theirs) and repr(ours.item()) == repr(theirs.item())
+
+
 @pytest.fixture
 def waits(monkeypatch):
     """Return the list of waits for a value. With nothing on the tape, the backend makes each."""

@@ -27,6 +27,10 @@ cdef class Array:
     def shape(self, shape):
         self._reshape_in_place(shape)
 
+    @shape.deleter
+    def shape(self):
+        raise AttributeError("Cannot delete array shape")
+
     @property
     def strides(self):
         return tuple_of(self._layout.steps, self._layout.ndim)
@@ -72,7 +76,7 @@ cdef class Array:
     def __bool__(self):
         if self._layout.size != 1:
             return bool(np.broadcast_to(False, self.shape))  # raises NumPy's error
-        return number_in(self)
+        return bool(number_in(self))
 
     def __int__(self):
         return int(only_element(self))
