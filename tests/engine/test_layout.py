@@ -69,7 +69,16 @@ def test_layouts_compare_by_value():
     assert a != a.with_role(Role.READONLY) and a != layout_of(np.zeros((2, 3), "int64"))
 
 
-@pytest.mark.parametrize("shape", [(1 << 70,), (1 << 60,), (1 << 31, 1 << 31), (1,) * 65])
+@pytest.mark.parametrize(
+    "shape", [(1 << 70,), (1 << 60,), (1 << 31, 1 << 31), (1 << 32, 1 << 32, 0), (1,) * 65]
+)
 def test_a_shape_past_the_limits(shape):
     with pytest.raises(ValueError, match=r"too big|maximum supported dimension"):
         xp.empty(shape)
+
+
+@pytest.mark.parametrize("length", [2, 3, 5])
+@pytest.mark.parametrize("stride", [1 << 62, -1 << 62, 1 << 70])
+def test_strides_that_overflow_are_refused(length, stride):
+    with pytest.raises(ValueError, match=r"outside|too big"):
+        xp.lib.stride_tricks.as_strided(xp.arange(6.0), (length,), (stride,))

@@ -17,6 +17,7 @@ from xp_cuda._engine import SETTINGS
 pytestmark = [pytest.mark.kernels, pytest.mark.tape(True)]
 
 LARGEST = 8192
+_SPOILT = []  # a backend lasts as long as its process
 # Each edition takes the simulator several seconds to build.
 EDITIONS = [
     name
@@ -193,6 +194,7 @@ def stalled(request):
         simulator.install(patch)
         yield lambda seconds: simulator.set(is_stalled=1), simulator
         simulator.set(is_stalled=0, status=0)
+        _SPOILT.append(backend_for(None))
 
 
 @pytest.mark.skipif(threading.current_thread() is not threading.main_thread(), reason="signals")

@@ -65,8 +65,10 @@ def backend_among(values: Iterable[Any]) -> Backend:
 
 def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = None) -> ndarray:
     """Return `value` as an array. `backend` and `dtype` apply only to data from the host."""
-    if isinstance(value, ndarray):
+    if type(value) is ndarray:
         return value
+    if isinstance(value, ndarray):  # which a proxy also claims to be
+        return value if issubclass(type(value), ndarray) else value.view()
     if hasattr(value, "_as_device_array"):  # an object of ours that stands for an array
         return as_array(value._as_device_array())
     if is_foreign_gpu_array(value):

@@ -101,8 +101,10 @@ def _index(item: Any, backend: Backend) -> Any:
         return operator.index(item)
     if isinstance(item, ndarray) and item._layout.role is Role.SCALAR and item.dtype.kind in "iu":
         return int(item)  # like NumPy's scalar, it selects a view; a bounds check would wait too
-    index: Any = item
-    if not isinstance(item, ndarray):
+    index: Any
+    if isinstance(item, ndarray):
+        index = as_array(item)
+    else:
         # A host index stays on the host for now: there its bounds are checked without a wait.
         index = None if is_foreign_gpu_array(item) else host_array(item, strip=True)
         if index is None:

@@ -28,7 +28,7 @@ class PairedUfunc(ufunc):
         super().__init__(function)
         self._op_names = (first, second)
 
-    def __call__(  # type: ignore[override]
+    def _call(  # type: ignore[override]
         self,
         *operands: Any,
         out: Any = (None, None),

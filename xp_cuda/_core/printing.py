@@ -12,7 +12,7 @@ _WITHOUT_SHAPE = ("1.13", "1.21", "1.25", "2.1")  # values of the `legacy` optio
 def _corners(array: Any) -> np.ndarray | None:
     """Return a small array that NumPy summarises like `array`, or None if all is shown."""
     options = np.get_printoptions()
-    if array.size <= options["threshold"] or not array.ndim:
+    if array.size <= max(options["threshold"], 0) or not array.ndim:
         return None
     edge = options["edgeitems"]
     # One element beyond the edges keeps each long axis long enough for its "...".

@@ -99,49 +99,37 @@ cdef class Array:
     def __abs__(self): return operate_on_one(ABSOLUTE, self)
     def __invert__(self): return operate_on_one(INVERT, self)
 
-    def __add__(self, other): return operate(ADD, self, other)
-    def __radd__(self, other): return operate(ADD, other, self)
+    # As in the C API, either operand may be the array.
+    def __add__(left, right): return operate(ADD, left, right)
     def __iadd__(self, other): return operate(ADD, self, other, self)
-    def __sub__(self, other): return operate(SUBTRACT, self, other)
-    def __rsub__(self, other): return operate(SUBTRACT, other, self)
+    def __sub__(left, right): return operate(SUBTRACT, left, right)
     def __isub__(self, other): return operate(SUBTRACT, self, other, self)
-    def __mul__(self, other): return operate(MULTIPLY, self, other)
-    def __rmul__(self, other): return operate(MULTIPLY, other, self)
+    def __mul__(left, right): return operate(MULTIPLY, left, right)
     def __imul__(self, other): return operate(MULTIPLY, self, other, self)
-    def __truediv__(self, other): return operate(DIVIDE, self, other)
-    def __rtruediv__(self, other): return operate(DIVIDE, other, self)
+    def __truediv__(left, right): return operate(DIVIDE, left, right)
     def __itruediv__(self, other): return operate(DIVIDE, self, other, self)
-    def __floordiv__(self, other): return operate(FLOOR_DIVIDE, self, other)
-    def __rfloordiv__(self, other): return operate(FLOOR_DIVIDE, other, self)
+    def __floordiv__(left, right): return operate(FLOOR_DIVIDE, left, right)
     def __ifloordiv__(self, other): return operate(FLOOR_DIVIDE, self, other, self)
-    def __mod__(self, other): return operate(REMAINDER, self, other)
-    def __rmod__(self, other): return operate(REMAINDER, other, self)
+    def __mod__(left, right): return operate(REMAINDER, left, right)
     def __imod__(self, other): return operate(REMAINDER, self, other, self)
-    def __and__(self, other): return operate(BITWISE_AND, self, other)
-    def __rand__(self, other): return operate(BITWISE_AND, other, self)
+    def __and__(left, right): return operate(BITWISE_AND, left, right)
     def __iand__(self, other): return operate(BITWISE_AND, self, other, self)
-    def __or__(self, other): return operate(BITWISE_OR, self, other)
-    def __ror__(self, other): return operate(BITWISE_OR, other, self)
+    def __or__(left, right): return operate(BITWISE_OR, left, right)
     def __ior__(self, other): return operate(BITWISE_OR, self, other, self)
-    def __xor__(self, other): return operate(BITWISE_XOR, self, other)
-    def __rxor__(self, other): return operate(BITWISE_XOR, other, self)
+    def __xor__(left, right): return operate(BITWISE_XOR, left, right)
     def __ixor__(self, other): return operate(BITWISE_XOR, self, other, self)
-    def __lshift__(self, other): return operate(LEFT_SHIFT, self, other)
-    def __rlshift__(self, other): return operate(LEFT_SHIFT, other, self)
+    def __lshift__(left, right): return operate(LEFT_SHIFT, left, right)
     def __ilshift__(self, other): return operate(LEFT_SHIFT, self, other, self)
-    def __rshift__(self, other): return operate(RIGHT_SHIFT, self, other)
-    def __rrshift__(self, other): return operate(RIGHT_SHIFT, other, self)
+    def __rshift__(left, right): return operate(RIGHT_SHIFT, left, right)
     def __irshift__(self, other): return operate(RIGHT_SHIFT, self, other, self)
-    def __matmul__(self, other): return multiply_matrices(self, other)
-    def __rmatmul__(self, other): return operate(MATMUL, other, self)
+    def __matmul__(left, right): return multiply_matrices(left, right)
     def __imatmul__(self, other): return operate(MATMUL, self, other, self)
     def __ipow__(self, other): return raise_to(self, other, self)
 
-    def __pow__(self, other, modulus):
-        return raise_to(self, other) if modulus is None else NotImplemented
-
-    def __rpow__(self, other, modulus):
-        return operate(POWER, other, self) if modulus is None else NotImplemented
+    def __pow__(left, right, modulus):
+        if modulus is not None:
+            return NotImplemented
+        return raise_to(left, right) if isinstance(left, Array) else operate(POWER, left, right)
 
 
 cpdef only_element(Array array):
@@ -149,3 +137,29 @@ cpdef only_element(Array array):
     if array._layout.ndim:
         raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
     return number_in(array)
+
+
+cdef extern from "Python.h":
+    cdef struct wrapperbase
+    ctypedef struct PyWrapperDescrObject:
+        wrapperbase* d_base
+        void* d_wrapped
+    object PyDescr_NewWrapper(PyTypeObject* kind, wrapperbase* base, void* function)
+    void PyType_Modified(PyTypeObject* kind)
+
+
+cdef use_slots_directly():
+    """Cython puts a method in the place of each binary operator's slot wrapper. That has no
+    signature, and a subclass would look it up by name in every operation."""
+    cdef PyTypeObject* kind = <PyTypeObject*>Array
+    members = <dict>kind.tp_dict
+    for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift matmul".split():
+        model, reflected = vars(np.ndarray)[f"__{name}__"], members[f"__r{name}__"]
+        if type(model) is type(reflected) is WrapperDescriptorType:
+            base = (<PyWrapperDescrObject*>model).d_base
+            slot = (<PyWrapperDescrObject*>reflected).d_wrapped
+            members[f"__{name}__"] = PyDescr_NewWrapper(kind, base, slot)
+    PyType_Modified(kind)
+
+
+use_slots_directly()

@@ -1,4 +1,5 @@
 # cython: language_level=3, auto_pickle=False, boundscheck=False, wraparound=False, cdivision=True
+# cython: c_api_binop_methods=True
 """One module, so that its parts inline one another. Each calls only those listed before it.
 
 A *call-out* is anything that can run Python code: a call, an allocation, or dropping a reference.
@@ -8,14 +9,14 @@ A signal handler or a finalizer may then use arrays, so no list of readers is wa
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.exc cimport PyErr_CheckSignals, PyErr_Clear, PyErr_Occurred, PyErr_SetInterrupt
+from cpython.exc cimport PyErr_CheckSignals, PyErr_SetInterrupt
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.object cimport Py_EQ, Py_NE, PyObject, PyTypeObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
-from libc.limits cimport INT_MAX, LLONG_MIN
-from libc.math cimport fabs, isfinite, isnan, sqrt
+from libc.limits cimport INT_MAX
+from libc.math cimport fabs, isnan, sqrt
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
 )
@@ -25,6 +26,8 @@ import enum
 import functools
 import operator
 import os
+from time import monotonic
+from types import WrapperDescriptorType
 
 import numpy as np
 

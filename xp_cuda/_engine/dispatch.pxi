@@ -98,9 +98,11 @@ cdef raise_to(Array base, exponent, Array out=None):
     return operate(POWER, base, exponent, out)
 
 
-cdef multiply_matrices(Array left, right):
-    if isinstance(right, Array) and left._layout.code == (<Array>right)._layout.code:
-        result = small_product(left, right, dtypes[left._layout.code])
-        if result is not None:
-            return result
+cdef multiply_matrices(left, right):
+    if isinstance(left, Array) and isinstance(right, Array):
+        code = (<Array>left)._layout.code
+        if code == (<Array>right)._layout.code:
+            result = small_product(left, right, dtypes[code])
+            if result is not None:
+                return result
     return named_ufuncs[MATMUL]._operate(left, right, None)

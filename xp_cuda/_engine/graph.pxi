@@ -223,9 +223,9 @@ UPCALLS = upcalls
 cdef tuple no_arguments = ()
 
 
-cdef inline Array view_of(Storage storage, Py_ssize_t offset, Layout layout, type kind=None):
+cdef inline Array view_of(Storage storage, Py_ssize_t offset, Layout layout, kind=None):
     cdef Array array = <Array>(<PyTypeObject*>Array).tp_new(
-        upcalls.array_type if kind is None else kind, <PyObject*>no_arguments, NULL
+        upcalls.array_type if kind is None else <type>kind, <PyObject*>no_arguments, NULL
     )
     array._storage, array._offset, array._layout = storage, offset, layout
     storage.views += 1
@@ -268,7 +268,7 @@ def relaid(Array array not None, Layout layout not None, Py_ssize_t shift=0):
     return view_of(array._storage, array._offset + shift, layout)
 
 
-def recast(Array array not None, type kind not None):
+def recast(Array array not None, kind):
     """Return the same view, as an instance of a subclass."""
     if not issubclass(kind, upcalls.array_type):
         raise TypeError(f"{kind.__name__} is not a subtype of ndarray")

@@ -183,6 +183,7 @@ cdef Layout measured(Layout layout):
     cdef Py_ssize_t unit = itemsizes[layout.code], filled = unit, n, step
     cdef int axis, k
     cdef int[MAX_AXES] axes
+    cdef double reach = 0
     cdef bint empty = False, overflows = False, exact = True, in_order = True
     layout.low, layout.high, layout.size = 0, unit, 1
     for axis in reversed(range(layout.ndim)):
@@ -194,10 +195,13 @@ cdef Layout measured(Layout layout):
             overflows |= (n | filled) > INT_MAX and filled > PY_SSIZE_T_MAX // n
             filled *= n
             layout.size *= n
+            reach += fabs(<double>step) * (n - 1)
             layout.low += min(step, 0) * (n - 1)
             layout.high += max(step, 0) * (n - 1)
-    if overflows and not empty:
+    if overflows:
         raise too_big(shape_of(layout), dtypes[layout.code])
+    if reach > 9e18 and not (in_order or empty):
+        raise ValueError(f"strides {layout.strides} reach outside the array's memory")
     layout.is_plain = exact and layout.use == (WRITABLE if layout.ndim else SCALAR)
     layout.nbytes = filled
     layout.c_contiguous = layout.f_contiguous = layout.dense = in_order or empty

@@ -12,8 +12,6 @@ cdef extern from "pythread.h":
 cdef enum:
     NAP_MICROSECONDS = 2000
 
-from time import monotonic
-
 
 @cython.final
 cdef class Lock:

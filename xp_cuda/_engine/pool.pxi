@@ -68,9 +68,20 @@ cdef class Memory:
                 give_back(self)
 
 
+cdef extern from *:
+    """
+    #if PY_VERSION_HEX < 0x030D0000
+    #define Py_IsFinalizing _Py_IsFinalizing
+    #endif
+    """
+    bint is_finalizing "Py_IsFinalizing"()
+
+
 cdef int give_back(Memory memory) except -1:
     cdef Pool pool = memory.pool
     cdef Py_ssize_t size = memory.block_bytes
+    if is_finalizing():
+        return 0  # the pool may have been taken apart already
     if memory.shared or memory.readers or memory.owner is not None or not (
         0 < size <= pool.largest_spare and pool.spare_room > 0
     ):

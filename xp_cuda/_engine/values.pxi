@@ -173,6 +173,8 @@ cdef int read_scalar(scalar, int wanted, Value* value) except -1:
     cdef int kind = kind_of_scalar(scalar)
     if not 0 <= kind < DTYPE_COUNT or type(scalar) is bool:
         scalar, kind = scalar_types[wanted](scalar), wanted
+        if type(scalar) is not scalar_types[wanted]:
+            raise TypeError(f"expected a number or an xp_cuda array, not {type(scalar).__name__}")
     read_numpy_scalar(scalar, value)
     return wanted if wanted >= 0 and cast_value(value, kind, wanted) else kind
 

@@ -1,0 +1,69 @@
+"""A compiled base must not show in how the class behaves."""
+
+import abc
+import inspect
+import pickle
+import weakref
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import agree, assert_same, run_python, sample
+
+
+def test_a_subclass_with_a_metaclass():
+    class Abstract(xp.ndarray, abc.ABC):
+        def __radd__(self, other):
+            return "mine"
+
+    assert type(Abstract((2,))) is Abstract
+    assert xp.ones(2) + xp.ones(2).view(Abstract) == "mine"
+
+
+@pytest.mark.parametrize("name", ["__add__", "__rsub__", "__imul__", "__lt__", "__getitem__"])
+def test_operators_have_signatures(name):
+    assert len(inspect.signature(getattr(xp.ndarray, name)).parameters) == 2
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "a.__setitem__(slice(None), b)",
+        "np.copyto(a, b)",
+        "a + b, a.__iadd__(b), np.sqrt(b * b), np.sum(b), np.dot(a, b)",
+        "a[i], np.where(a > 0, b, a), np.concatenate([a, b]), np.reshape(b, (3, 1)), np.full(3, b)",
+    ],
+)
+def test_a_proxy_stands_for_its_array(source):
+    def program(np, a, b, i):
+        return eval(source, {"np": np, "a": a, "b": weakref.proxy(b), "i": weakref.proxy(i)})
+
+    agree(program, sample(3, "int8") * 1.0, sample(3, "int8", 1) * 1.0, np.array([2, 0]))
+
+
+def test_the_shape_cannot_be_deleted():
+    with pytest.raises(AttributeError):
+        del xp.ones(2).shape
+
+
+@pytest.mark.parametrize("shape", [(0,), (9, 0), (1, 9, 1), (7, 2)])
+def test_printing_with_a_negative_threshold(shape):
+    with np.printoptions(threshold=-1):
+        assert str(xp.zeros(shape)) == str(np.zeros(shape))
+
+
+def test_indexing_methods_as_0_1_0_pickled_them():
+    getitem, setitem = (
+        pickle.loads(b"cxp_cuda._core.basic_indexing\n%s\np0\n." % name)
+        for name in (b"getitem", b"setitem")
+    )
+    a = xp.zeros(2)
+    setitem(a, 1, 5)
+    assert_same(getitem(a, 1), np.float64(5))
+
+
+@pytest.mark.gpu
+def test_exit_is_silent_with_memory_on_two_streams():
+    code = "import xp_cuda as xp\na = xp.arange(4.0)\nwith xp.cuda.Stream(): b = a + 1; b.get()"
+    assert run_python("-c", code).stderr == ""
