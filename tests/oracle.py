@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
+from xp_cuda._core.device import backend_for
 from xp_cuda._engine import SETTINGS
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
@@ -141,3 +142,10 @@ def run_python(*arguments, **environment):
             child.send_signal(signal.SIGABRT)  # so that it prints its stacks
             pytest.fail(f"still running after {CHILD_SECONDS} s:\n{child.communicate()[1]}")
     return subprocess.CompletedProcess(command, child.returncode, *output)
+
+
+def forget_plans(monkeypatch):
+    """For a test that changes what the planner would decide."""
+    backend = backend_for(None)
+    monkeypatch.setattr(backend, "plans", {})
+    monkeypatch.setattr(backend._scans, "_plans", {})

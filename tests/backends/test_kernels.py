@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import agree, assert_same, sample
+from tests.oracle import agree, assert_same, forget_plans, sample
 from xp_cuda._backends.cuda import geometry
 from xp_cuda._core.device import backend_for
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.kernels
 def index_width(request, monkeypatch):
     if request.param == "wide":
         monkeypatch.setattr(geometry, "_NARROW_LIMIT", 0)
-        monkeypatch.setattr(backend_for(None), "_plans", {})
+        forget_plans(monkeypatch)
 
 
 VIEWS = {

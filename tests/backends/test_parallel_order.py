@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import agree, assert_same, sample
+from tests.oracle import agree, assert_same, forget_plans, sample
 from xp_cuda._backends.cuda import plans
 from xp_cuda._core.device import backend_for
 
@@ -49,7 +49,7 @@ def test_weights_through_every_level(shape, monkeypatch):
     backend = backend_for(None)
     monkeypatch.setattr(plans, "MAX_SPLIT_TILES", 1 << 20)
     monkeypatch.setattr(backend.gpu, "multiprocessors", 1 << 20)  # asks for the smallest parts
-    monkeypatch.setattr(backend, "_plans", {})
+    forget_plans(monkeypatch)
     w = weights(shape, "float64")
     totals = xp.cumsum(xp.asarray(w), 0)
     assert_follows(totals, w, 0, 0, 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import agree, assert_same, kernels_run_by, sample
+from tests.oracle import agree, assert_same, forget_plans, kernels_run_by, sample
 from xp_cuda._backends.cuda import plans
 from xp_cuda._core.device import backend_for
 
@@ -23,7 +23,7 @@ def test_every_level_of_the_look_back(monkeypatch):
     backend = backend_for(None)
     monkeypatch.setattr(plans, "MAX_SPLIT_TILES", 1 << 20)
     monkeypatch.setattr(backend.gpu, "multiprocessors", 1 << 20)  # asks for the smallest tiles
-    monkeypatch.setattr(backend, "_plans", {})
+    forget_plans(monkeypatch)
     agree(lambda np, a: a.cumsum(1, "int32"), sample((2, 1024 * (2048 + 36)), "int32"))
 
 

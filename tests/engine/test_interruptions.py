@@ -49,10 +49,14 @@ def test_an_interrupt_in_a_finalizer_is_raised_and_the_count_holds(monkeypatch):
     release, before = pool.release, pool.bytes_in_use
     a = xp.empty(pool.largest_spare + 1, "uint8")
     monkeypatch.setattr(pool, "release", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        del a
-        for _ in range(100):
-            pass
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            del a
+            for _ in range(100):
+                pass
+    finally:
+        signal.signal(signal.SIGINT, previous)
     assert pool.bytes_in_use == before
 
 

@@ -2,8 +2,6 @@
 
 import itertools
 import signal
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -197,20 +195,18 @@ def stalled(request):
         _SPOILT.append(backend_for(None))
 
 
-@pytest.mark.skipif(threading.current_thread() is not threading.main_thread(), reason="signals")
 def test_a_signal_ends_a_wait(stalled):
     a = xp.asarray([1.0, 2.0])
     float(a @ a)
     stalled[0](1.0)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        start = time.monotonic()
         signal.setitimer(signal.ITIMER_REAL, 0.05)
         with pytest.raises(KeyboardInterrupt):
             float(a @ a)
     finally:
         signal.signal(signal.SIGALRM, previous)
-    assert not backend_for(None).runtime.scheduler.is_idle(0), time.monotonic() - start
+    assert not backend_for(None).runtime.scheduler.is_idle(0)
 
 
 def test_a_crash_ends_a_wait(stalled):

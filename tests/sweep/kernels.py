@@ -11,6 +11,7 @@ from xp_cuda._backends.cuda.plans import Planner
 from xp_cuda._core.backend import Op, Reduction, op_of
 from xp_cuda._core.dtypes import ALL, BOOL, INT64
 from xp_cuda._core.layout import Layout, Role, packed
+from xp_cuda._engine import Fold
 
 FORMS = ("map", "small", "ragged", "tiles", "wide", "rows", "columns", "scan", "long", "compact")
 _SHAPES = {"small": (99,), "ragged": (1 << 20 | 1,), "wide": (1 << 32,), "scan": (4096, 64)}
@@ -93,7 +94,7 @@ class _Runtime:
     def function(self, name, generate, form):
         self.source = generate(form)
 
-    def launcher(self, *arguments):
+    def launch_of(self, *arguments):
         return None
 
 
@@ -126,9 +127,8 @@ def source_of(pair):
     shape, dtype, runtime = _SHAPES.get(pair.form, (1024, 2048)), pair.second.output, _Runtime()
     expression = _expression(pair, shape)
     if pair.form in ("rows", "columns"):
-        axis = int(pair.form == "rows")
-        out = packed((shape[1 - axis],), dtype)
-        Planner(runtime, expression).reduce(Reduction("add", dtype, (axis,)), out)
+        fold = Fold("add", packed(shape, dtype), [int(pair.form == "rows")], False, dtype, dtype)
+        Planner(runtime, expression).reduce(fold)
     elif pair.form in ("scan", "long"):
         Planner(runtime, expression).scan(Reduction("add", dtype, (1,)), packed(shape, dtype), 0)
     elif pair.form == "compact":

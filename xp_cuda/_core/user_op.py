@@ -38,3 +38,6 @@ class UserOp(Op):
         self.placeholders = placeholders
         self.parameters = parameters
         self.reduction = reduction
+
+    def __setstate__(self, state: object) -> None:
+        """0.1.0 pickled a kernel's cache of these, which is dropped as it is opened."""

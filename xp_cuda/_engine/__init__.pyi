@@ -174,6 +174,7 @@ class Engine:
     capturing: bool
     inherited: bool
     observer: Any
+    plans: dict[bytes, Launch] | None
     sweep_above: int
     def __init__(self, pool: Pool) -> None: ...
     def allocate(self, nbytes: int, layout: Layout | None = ...) -> Memory: ...

@@ -133,7 +133,7 @@ cdef class Engine:
     cdef Pool pool
     cdef Scheduler scheduler
     cdef Context context
-    cdef dict plans  # by the key of an expression; None for a device that takes it as it is
+    cdef public dict plans  # by an expression's key; None for a device that takes it as it is
     cdef list inboxes  # idle ones; see reading.pxi
     cdef public Py_ssize_t sweep_above  # see `release_inputs`
 
