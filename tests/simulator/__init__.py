@@ -151,16 +151,25 @@ class _Compiler:
         return library, True
 
 
+def _on_the_host(primitive):
+    def call(backend, *args, **options):
+        backend.runtime.scheduler.lane.lend()  # as a library's call would
+        primitive(backend, *args, **options)
+
+    return call
+
+
 class SimulatedBackend(CudaBackend):
     """Library calls go to NumPy, which can reach this device's memory."""
 
     _context = property(lambda self: self.runtime.context)
-    fft = HostBackend.fft
-    factorize = HostBackend.factorize
-    sparse_by_sparse = HostBackend.sparse_by_sparse
+    fft = _on_the_host(HostBackend.fft)
+    factorize = _on_the_host(HostBackend.factorize)
+    sparse_by_sparse = _on_the_host(HostBackend.sparse_by_sparse)
 
     def matmul(self, a, b, out):
-        (HostBackend if out[2].dtype.kind in "fc" else CudaBackend).matmul(self, a, b, out)
+        is_float = out[2].dtype.kind in "fc"
+        (_on_the_host(HostBackend.matmul) if is_float else CudaBackend.matmul)(self, a, b, out)
 
 
 class Simulator:
