@@ -28,8 +28,10 @@ def test_a_signal_handler_may_use_arrays(size):
     previous = signal.signal(signal.SIGALRM, handle)
     handle()
     try:
+        armed = 0
         for _ in range(5000):
-            if not signal.getitimer(signal.ITIMER_REAL)[0]:
+            if armed < len(calls):
+                armed += 1
                 signal.setitimer(signal.ITIMER_REAL, 1e-4)
             a += 1
     finally:

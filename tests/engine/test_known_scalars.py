@@ -164,7 +164,7 @@ def test_indices_that_do_not_change_are_checked_once(waits):
 
 
 @pytest.mark.tape(False)
-def test_an_element_is_read_before_another_thread_writes(monkeypatch):
+def test_an_element_is_read_before_another_thread_writes():
     def write_and_wait():
         writer = threading.Thread(target=a.__iadd__, args=(1,))
         writer.start()
@@ -173,7 +173,7 @@ def test_an_element_is_read_before_another_thread_writes(monkeypatch):
 
     a, backend = xp.asarray([1.0, 2.0]), backend_for(None)
     element, end = a[1], backend.end_downloads
-    monkeypatch.setattr(backend, "end_downloads", lambda: LOCK.without(write_and_wait))
-    assert element.item() == 2
-    monkeypatch.undo()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(backend, "end_downloads", lambda: LOCK.without(write_and_wait))
+        assert element.item() == 2
     assert_same([element, a], [np.float64(2), np.array([2.0, 3.0])])
