@@ -110,3 +110,11 @@ def test_other_results_are_within_a_little_over_half_an_ulp(dtype, name):
     exact = getattr(np, name)(*operands.astype(np.longdouble))
     actual = getattr(xp, name)(*xp.asarray(operands)).get()
     assert (abs(actual - exact) / abs(np.spacing(exact.astype(dtype)))).max() < 0.6
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_sign_of_a_nan(dtype):
+    host = np.copysign(np.array([np.nan, np.nan, 2, 0], dtype), np.array([1, -1, -1, 1], dtype))
+    for name in ("absolute", "fabs", "negative"):
+        ours = getattr(xp, name)(xp.asarray(host))
+        assert np.signbit(ours.get()).tolist() == np.signbit(getattr(np, name)(host)).tolist()

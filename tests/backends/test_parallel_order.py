@@ -93,3 +93,10 @@ def test_a_variance_is_finite_wherever_numpys_is(length, place):
         a = sample(length)
         a[place] = outlier
         agree(lambda np, a: (a.std(), np.stack([a, a], 1).var(0)), a, ulps=4096)
+
+
+def test_variances_down_long_columns():
+    """NumPy adds the rows in order, which at this length can cost it a hundred ulps."""
+    host = sample((2897, 300))
+    exact = np.var(host.astype(np.longdouble), 0, ddof=3).astype(float)
+    assert_same(xp.nanvar(xp.asarray(host), 0, correction=3), exact, 16)

@@ -167,8 +167,8 @@ def test_small_pending_results_do_not_pin_large_inputs(monkeypatch):
 
 def test_fusion_can_be_switched_off():
     code = "from xp_cuda import *; x = asarray([1.0]); (x * 2 + 1 - x).get(); print(counters()[0])"
-    assert run_python("-c", code, XP_CUDA_FUSION=0).stdout == "3\n"
-    assert run_python("-c", code, XP_CUDA_FUSION=None).stdout == "1\n"
+    assert run_python("-c", code, XP_CUDA_FUSION=0, XP_CUDA_TAPE=0).stdout == "3\n"
+    assert run_python("-c", code, XP_CUDA_FUSION=None, XP_CUDA_TAPE=0).stdout == "1\n"
 
 
 def test_threads_share_arrays(a):

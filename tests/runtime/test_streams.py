@@ -217,7 +217,8 @@ def test_a_download_waits_by_default(size, stall):
 @pytest.mark.parametrize("pair", [(0, 1), (1, 0), (1, 2), (2, 3), (3, 1)])
 def test_imports_of_one_buffer_are_ordered(pair, stall):
     def imported(part):
-        interface = part.__cuda_array_interface__ | {"stream": None}
+        # Once PyTorch has been imported, a flipped array is exported as read-only.
+        interface = part.__cuda_array_interface__ | {"stream": None, "data": (part.data.ptr, False)}
         return xp.asarray(SimpleNamespace(__cuda_array_interface__=interface, owner=part))
 
     def test(first, second):

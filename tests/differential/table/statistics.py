@@ -42,7 +42,7 @@ CASES = [
     Case("np.nanmax(a), np.nanmin(a, 0), np.nanmax(a, initial=0, where=b > 0)", kinds="if"),
     Case("np.nanargmax(a), np.nanargmin(a, 0, keepdims=True)", kinds="if"),
     Case("np.nanmean(a), np.nanvar(a), np.nanstd(a, ddof=1)", kinds="ifc", empty=False),
-    Case("np.nanmean(a, 0, where=b > 0), np.nanvar(a, 0, correction=3)", kinds="f"),
+    Case("np.nanmean(a, 0, where=b > 0), np.nanvar(a, 0, correction=3)", kinds="f", most=1 << 20),
     Case("np.average(a, returned=True), np.average(a, weights=b * b + 1)", empty=False),
     Case("np.average(a, 0, np.arange(len(a)) + 1, True, keepdims=True)", kinds="i", empty=False),
     Case("np.ptp(a), np.ptp(a, 0, keepdims=True)", kinds="buf"),

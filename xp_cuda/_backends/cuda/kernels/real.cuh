@@ -47,15 +47,39 @@ ARITHMETIC(add, +)
 ARITHMETIC(subtract, -)
 ARITHMETIC(multiply, *)
 
+// The instructions behind fabs and a minus sign do not give a NaN the sign that IEEE 754 asks for.
+GENERIC T without_sign(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (same<T, f64>) {
+    asm("and.b64 %0, %0, 0x7fffffffffffffff;" : "+d"(x));
+    return x;
+  }
+#endif
+  return fabs(x);
+}
+
+GENERIC T with_other_sign(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (same<T, f64>) asm("xor.b64 %0, %0, 0x8000000000000000;" : "+d"(x));
+  else asm("xor.b32 %0, %0, 0x80000000;" : "+f"(x));
+  return x;
+#else
+  return -x;
+#endif
+}
+
 GENERIC T op_divide(T a, T b) { return a / b; }
 GENERIC T op_positive(T x) { return x; }
 GENERIC T op_conjugate(T x) { return x; }
 GENERIC T op_square(T x) { return op_multiply(x, x); }
-GENERIC T op_negative(T x) { if constexpr (is_float<T>) return -x; else return op_subtract(T(0), x); }
+GENERIC T op_negative(T x) {
+  if constexpr (is_float<T>) return with_other_sign(x);
+  else return op_subtract(T(0), x);
+}
 GENERIC T op_reciprocal(T x) { if constexpr (is_float<T>) return 1 / x; else return cast<T>(1.0 / x); }
 GENERIC T op_sign(T x) { return x > T(0) ? T(1) : x == T(0) ? T(0) : x != x ? x : T(-1); }
 GENERIC T op_absolute(T x) {
-  if constexpr (is_float<T>) return fabs(x);
+  if constexpr (is_float<T>) return without_sign(x);
   else if constexpr (is_signed<T>) return x < 0 ? op_negative(x) : x;
   else return x;
 }

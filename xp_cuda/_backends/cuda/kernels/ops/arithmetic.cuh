@@ -1,6 +1,6 @@
 // The less common arithmetic. Those that take complex numbers find the overloads in complex.cuh.
 
-GENERIC T op_fabs(T x) { return fabs(x); }
+GENERIC T op_fabs(T x) { return without_sign(x); }
 GENERIC T op_float_power(T x, T y) { return op_power(x, y); }
 GENERIC T op_fmax(T a, T b) { return op_isnan(b) || op_greater_equal(a, b) ? a : b; }
 GENERIC T op_fmin(T a, T b) { return op_isnan(b) || op_less_equal(a, b) ? a : b; }
