@@ -1,8 +1,10 @@
 """A compiled base must not show in how the class behaves."""
 
 import abc
+import gc
 import inspect
 import pickle
+import sys
 import weakref
 
 import numpy as np
@@ -40,6 +42,40 @@ def test_a_proxy_stands_for_its_array(source):
         return eval(source, {"np": np, "a": a, "b": weakref.proxy(b), "i": weakref.proxy(i)})
 
     agree(program, sample(3, "int8") * 1.0, sample(3, "int8", 1) * 1.0, np.array([2, 0]))
+
+
+def test_a_recycled_array_keeps_nothing_of_its_last_life():
+    a, deaths = xp.arange(4.0), []
+    for count in (1, 500):  # more than are kept as spares
+        arrays = [a + k for k in range(count)]
+        references = [weakref.ref(x, lambda _: deaths.append(gc.collect(0))) for x in arrays]
+        del arrays
+        fresh = [a * k for k in range(count)]
+        assert not any(reference() is not None for reference in references)
+        assert not any(map(weakref.getweakrefcount, fresh))
+        assert_same(xp.stack(fresh), np.arange(count)[:, None] * np.arange(4.0))
+    assert len(deaths) == 501
+    del fresh
+    assert all(x.ndim >= 0 for x in gc.get_objects() if type(x) is xp.ndarray)
+
+
+def test_subclasses_are_finalized_collected_and_released():
+    finalized = []
+
+    class Tagged(xp.ndarray):
+        def __del__(self):
+            finalized.append(self.shape)
+
+    gc.collect()
+    counts = sys.getrefcount(Tagged), sys.getrefcount(xp.ndarray)
+    for _ in range(200):
+        cycle = (xp.ones(3) + 1).view(Tagged)
+        cycle.itself = cycle
+    del cycle
+    gc.collect()
+    after = sys.getrefcount(Tagged), sys.getrefcount(xp.ndarray)
+    assert finalized == [(3,)] * 200
+    assert after == counts
 
 
 def test_the_shape_cannot_be_deleted():

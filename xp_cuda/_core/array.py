@@ -393,4 +393,5 @@ class ndarray(Array):
         return xp._interop.exchange.cuda_array_interface(self)
 
 
-UPCALLS.array_type, UPCALLS.narrowed = ndarray, narrowed
+UPCALLS.set_array_type(ndarray)
+UPCALLS.narrowed = narrowed

@@ -39,12 +39,12 @@ class Settings:
 
 @final
 class Upcalls:
-    array_type: type
     select: Callable[[ndarray, Any], ndarray]
     assign: Callable[[ndarray, Any, ndarray | None, Any], None]
     narrowed: Callable[[Array], Array | None]
     gaps_around: Callable[[Layout, int, int], tuple[tuple[int, Layout], ...] | None]
     store_overlapping: Callable[[ndarray, Op, list[Any]], None]
+    def set_array_type(self, kind: type[Array]) -> None: ...
 
 class Role(enum.IntEnum):
     WRITABLE = 0

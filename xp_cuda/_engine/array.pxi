@@ -4,7 +4,6 @@ cdef int[6] comparisons = [LESS, LESS_EQUAL, EQUAL, NOT_EQUAL, GREATER, GREATER_
 
 
 @cython.no_gc_clear
-@cython.freelist(8)
 cdef class Array:
     """A storage, the byte offset of the first element, and a layout.
 
@@ -15,9 +14,6 @@ cdef class Array:
     cdef readonly Py_ssize_t _offset
     cdef readonly Layout _layout
     cdef object __weakref__
-
-    def __dealloc__(self):
-        let_go(self)
 
     @property
     def shape(self):

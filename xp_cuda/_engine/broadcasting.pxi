@@ -31,8 +31,8 @@ cdef void agreed_order(PyObject** layouts, int count, int ndim, int* order) noex
         for position in range(axis + 1, ndim):
             verdict = 0
             for k in range(count):
-                own = abs(stride_along(<Layout>layouts[k], axis, ndim))
-                other = abs(stride_along(<Layout>layouts[k], order[position], ndim))
+                own = llabs(stride_along(<Layout>layouts[k], axis, ndim))
+                other = llabs(stride_along(<Layout>layouts[k], order[position], ndim))
                 if own and other and verdict >= 0 and (<Layout>layouts[k]).use != TABLE:
                     verdict = 1 if own < other else -1
             if verdict < 0:

@@ -12,14 +12,15 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals, PyErr_SetInterrupt
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
-from cpython.object cimport Py_EQ, Py_NE, PyObject, PyTypeObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
+from cpython.object cimport Py_EQ, Py_NE, Py_TPFLAGS_HEAPTYPE, PyObject, PyTypeObject
+from cpython.ref cimport Py_DECREF, Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
 from libc.limits cimport INT_MAX
 from libc.math cimport fabs, isnan, sqrt
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
 )
+from libc.stdlib cimport llabs  # Cython sends abs() of a Py_ssize_t through Python ints
 from libc.string cimport memcmp, memcpy, memset
 
 import enum
@@ -41,6 +42,7 @@ include "queue.pxi"
 include "pool.pxi"
 include "graph.pxi"
 include "host_copy.pxi"
+include "lifetime.pxi"
 include "expression.pxi"
 include "tape.pxi"
 include "launch.pxi"

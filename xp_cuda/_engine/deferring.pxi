@@ -28,7 +28,7 @@ cdef Array part_of_pending(Array array):
     ):
         materialize(storage)
         return array
-    part = upcalls.narrowed(full_view(array))
+    part = upcalls.narrowed(array)
     if part is None:
         materialize(storage)
     return array if part is None else part
@@ -100,13 +100,13 @@ cdef Storage bind(Engine backend, Op op, PyObject** operands, int count, Layout 
     cdef Storage node = new_storage(backend, layout, None)
     cdef Edge* edge
     cdef int k, weight = 0
-    node.edges = node.room
-    if count > INLINE_EDGES:
-        node.edges = <Edge*>memset(resized(NULL, count * sizeof(Edge)), 0, count * sizeof(Edge))
+    node.edges = <Edge*>resized(NULL, count * sizeof(Edge)) if count > INLINE_EDGES else node.room
+    for k in range(count):
+        clear_edge(&node.edges[k])
     node.arity = count
     for k in range(count):
         edge = &node.edges[k]
-        if isinstance(<object>operands[k], Array):
+        if is_array(operands[k]):
             prepare_operand(edge, backend, <Array>operands[k], layout)
             weight += (<Storage>edge.source).weight
         else:
@@ -131,7 +131,7 @@ cdef int compute_if_known(Engine backend, Op op, PyObject** operands, Value* res
     cdef Array array
     cdef int k
     for k in range(op.arity):
-        if isinstance(<object>operands[k], Array):
+        if is_array(operands[k]):
             array = <Array>operands[k]
             if not holds_known(array) or array._storage.backend is not backend:
                 return False
@@ -183,6 +183,7 @@ cdef inline Storage new_copy(Engine backend, Op op):
     """Return a pending scalar, whose one edge is yet to be set."""
     cdef Storage node = new_storage(backend, element_layout(op.code, SCALAR), None)
     node.op, node.edges, node.arity, node.weight = op, node.room, 1, 1
+    clear_edge(node.edges)
     node.edges.code, node.edges.reader = op.code, <PyObject*>node
     return node
 
@@ -197,7 +198,7 @@ cdef Layout layout_for(Op op, PyObject** operands, int count):
     cdef PyObject* layouts[MAX_AXES]
     cdef int k, arrays = 0
     for k in range(count):
-        if isinstance(<object>operands[k], Array):
+        if is_array(operands[k]):
             if arrays == MAX_AXES:
                 layout = combined(layouts, arrays, op.code)
                 layouts[0], arrays = <PyObject*>layout, 1

@@ -42,7 +42,7 @@ cdef Array call_plainly(Ufunc ufunc, PyObject** operands, Array out):
     cdef Array array = None
     cdef int k, kind, arrays = 0, kinds = 0
     for k in range(ufunc.arity):
-        if isinstance(<object>operands[k], Array):
+        if is_array(operands[k]):
             array = <Array>operands[k]
             layouts[arrays], kind = <PyObject*>array._layout, array._layout.code
             arrays += 1

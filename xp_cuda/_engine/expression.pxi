@@ -26,6 +26,13 @@ cdef struct Output:
     Py_ssize_t offset
     PyObject* kept  # the pending storage that it fills
 
+cdef struct Block:
+    void* items
+    int room
+
+# The lists of the last expression to be freed, for the next: its steps, arguments and outputs.
+cdef Block[3] spare_blocks
+
 
 @cython.final
 @cython.no_gc
@@ -46,6 +53,7 @@ cdef class Expression:
     cdef int* arguments
     cdef Output* writes
     cdef int length, argument_count, write_count
+    cdef int step_room, argument_room, write_room
     cdef int keep_threshold, recomputed
     cdef uint64_t walk
     cdef bint is_exposed
@@ -61,9 +69,9 @@ cdef class Expression:
             Py_XDECREF(self.writes[k].memory)
             Py_XDECREF(self.writes[k].layout)
             Py_XDECREF(self.writes[k].kept)
-        PyMem_Free(self.program)
-        PyMem_Free(self.arguments)
-        PyMem_Free(self.writes)
+        set_aside(&spare_blocks[0], self.program, self.step_room)
+        set_aside(&spare_blocks[1], self.arguments, self.argument_room)
+        set_aside(&spare_blocks[2], self.writes, self.write_room)
 
     def add_step(self, Op op not None, int position):
         """Append an operation on an earlier step."""
@@ -142,14 +150,30 @@ cdef inline Expression new_expression(Engine backend, Layout space, int keep_thr
     walks += 1
     expression.backend, expression.space, expression.results = backend, space, ()
     expression.keep_threshold, expression.walk = keep_threshold, walks
+    expression.program = <Step*>taken_over(&spare_blocks[0], &expression.step_room)
+    expression.arguments = <int*>taken_over(&spare_blocks[1], &expression.argument_room)
+    expression.writes = <Output*>taken_over(&spare_blocks[2], &expression.write_room)
     return expression
 
 
-cdef inline void* with_room(void* items, int count, size_t itemsize) except NULL:
-    """Return a list with room for one more. It doubles each time that it is full."""
-    if count and (count < 8 or count & (count - 1)):
-        return items
-    return resized(items, max(2 * count, 8) * itemsize)
+cdef inline void* taken_over(Block* spare, int* room) noexcept:
+    cdef void* items = spare.items
+    room[0], spare.items, spare.room = spare.room, NULL, 0
+    return items
+
+
+cdef inline void set_aside(Block* spare, void* items, int room) noexcept:
+    if spare.items:
+        PyMem_Free(spare.items)
+    spare.items, spare.room = items, room
+
+
+cdef inline void* with_room(void* items, int count, int* room, size_t itemsize) except NULL:
+    """Return a list with room for one more."""
+    if count == room[0]:
+        items = resized(items, (2 * count + 8) * itemsize)
+        room[0] = 2 * count + 8
+    return items
 
 
 cdef inline PyObject* held(value) noexcept:
@@ -163,7 +187,9 @@ cdef inline PyObject* held(value) noexcept:
 cdef inline Step* new_step(
     Expression expression, int kind, int code, what, Storage storage
 ) except NULL:
-    expression.program = <Step*>with_room(expression.program, expression.length, sizeof(Step))
+    expression.program = <Step*>with_room(
+        expression.program, expression.length, &expression.step_room, sizeof(Step)
+    )
     cdef Step* step = &expression.program[expression.length]
     step.kind, step.code, step.arity = kind, code, 0
     step.what, step.storage, step.memory = held(what), held(storage), NULL
@@ -180,7 +206,7 @@ cdef int add_operation(
     step.first_argument, step.arity = expression.argument_count, arity
     for k in range(arity):
         expression.arguments = <int*>with_room(
-            expression.arguments, expression.argument_count, sizeof(int)
+            expression.arguments, expression.argument_count, &expression.argument_room, sizeof(int)
         )
         expression.arguments[expression.argument_count] = positions[k]
         expression.argument_count += 1
@@ -268,7 +294,7 @@ cdef int add_output(
     Storage kept,
 ) except -1:
     expression.writes = <Output*>with_room(
-        expression.writes, expression.write_count, sizeof(Output)
+        expression.writes, expression.write_count, &expression.write_room, sizeof(Output)
     )
     cdef Output* output = &expression.writes[expression.write_count]
     output.position, output.offset = position, offset

@@ -19,7 +19,6 @@ cdef struct Edge:
 
 @cython.final
 @cython.no_gc_clear
-@cython.freelist(32)
 cdef class Storage:
     """Holds `memory`, or while `op` is set, the pending operation on its edges."""
 
@@ -45,11 +44,6 @@ cdef class Storage:
     cdef public dict notes  # what has been learnt of the contents; any write of ours drops it
     cdef public object watcher  # called with the storage before any use
     cdef object __weakref__
-
-    def __dealloc__(self):
-        drop_pages(self)
-        unlist(self)
-        drop_edges(self)
 
     @property
     def owner(self):
@@ -107,6 +101,12 @@ cdef inline void unlink(Edge* edge) noexcept:
         edge.link = NULL
 
 
+cdef inline void clear_edge(Edge* edge) noexcept:
+    edge.source = edge.layout = NULL
+    edge.link = NULL
+    edge.value.c128[0] = edge.value.c128[1] = 0
+
+
 cdef inline void aim(Edge* edge, Storage source, Py_ssize_t offset, Layout layout) noexcept:
     """Make an edge that holds nothing a view."""
     Py_INCREF(source)
@@ -148,7 +148,7 @@ cdef inline void release_edges(Edge* edges, int count) noexcept:
 
 cdef int become_copy(Storage storage, Edge* argument) except -1:
     """Make a pending storage a copy of a scalar, or of a view whose references it takes over."""
-    cdef Storage old = Storage.__new__(Storage)  # drops the old edges once all is in order
+    cdef Storage old = new_storage(storage.backend, storage.layout, None)  # drops the edges last
     cdef int k
     if storage.op is None:
         release_edges(argument, 1)
@@ -166,13 +166,6 @@ cdef int become_copy(Storage storage, Edge* argument) except -1:
         link(storage.edges)
     storage.op = copies[storage.layout.code]
     return 0
-
-
-cdef inline Storage new_storage(Engine backend, Layout layout, Memory memory):
-    cdef Storage storage = Storage.__new__(Storage)
-    storage.backend, storage.layout, storage.memory = backend, layout, memory
-    storage.weight = INPUT_WEIGHT
-    return storage
 
 
 cpdef int fill(Storage storage, Memory memory) except -1:
@@ -214,34 +207,23 @@ cdef inline void let_go(Array array) noexcept:
 cdef class Upcalls:
     """What the engine leaves to the layers above it, which fill these in."""
 
-    cdef public type array_type
+    cdef type array_type
     cdef public object select, assign, narrowed, gaps_around, store_overlapping
+
+    def set_array_type(self, type kind not None):
+        self.array_type = kind
+        take_over_freeing(kind)
 
 
 cdef Upcalls upcalls = Upcalls()
 UPCALLS = upcalls
-cdef tuple no_arguments = ()
 
 
-cdef inline Array view_of(Storage storage, Py_ssize_t offset, Layout layout, kind=None):
-    cdef Array array = <Array>(<PyTypeObject*>Array).tp_new(
-        upcalls.array_type if kind is None else <type>kind, <PyObject*>no_arguments, NULL
-    )
-    array._storage, array._offset, array._layout = storage, offset, layout
-    storage.views += 1
-    return array
-
-
-cdef inline Array bare_view(Storage storage, Py_ssize_t offset, Layout layout):
-    """A cheaper one, which must not leave the engine."""
-    cdef Array array = Array.__new__(Array)
-    array._storage, array._offset, array._layout = storage, offset, layout
-    storage.views += 1
-    return array
-
-
-cdef inline Array full_view(Array array):
-    return view_of(array._storage, array._offset, array._layout) if type(array) is Array else array
+cdef inline bint is_array(PyObject* value) noexcept:
+    if value.ob_type == <PyTypeObject*>upcalls.array_type:
+        return True
+    # Most else is a number, whose type is not on the heap as a subclass's is.
+    return value.ob_type.tp_flags & Py_TPFLAGS_HEAPTYPE and isinstance(<object>value, Array)
 
 
 cdef argument_of(Edge* edge):
@@ -272,7 +254,7 @@ def recast(Array array not None, kind):
     """Return the same view, as an instance of a subclass."""
     if not issubclass(kind, upcalls.array_type):
         raise TypeError(f"{kind.__name__} is not a subtype of ndarray")
-    return view_of(array._storage, array._offset, array._layout, kind)
+    return view_as(<type>kind, array._storage, array._offset, array._layout)
 
 
 def repoint(Array array not None, Array other not None):

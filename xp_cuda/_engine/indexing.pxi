@@ -107,7 +107,7 @@ cdef Array element_at(Storage storage, Py_ssize_t offset, Layout layout):
         storage.op is not None or storage.watcher is not None
         or storage.exposed or storage.memory.unfilled
     ):
-        element = bare_view(storage, offset, layout)
+        element = view_of(storage, offset, layout)
         operand = <PyObject*>element
         return defer(storage.backend, op, &operand, 1, element_layout(layout.code, SCALAR))
     lock.enter()
@@ -161,9 +161,9 @@ cdef int set_item(Array array, key, value) except -1:
     check_writable(array._layout)
     cdef Layout layout = selected(array._layout, key, &selection)
     if layout is not None:
-        destination = bare_view(array._storage, array._offset + selection.shift, layout)
+        destination = view_of(array._storage, array._offset + selection.shift, layout)
     if layout is None or not is_ready_to_assign(value, layout):
-        upcalls.assign(array, key, None if layout is None else full_view(destination), value)
+        upcalls.assign(array, key, destination, value)
         return 0
     if isinstance(value, Array):
         source = <Array>value

@@ -94,9 +94,9 @@ cdef class Layout:
         if self.dense:
             return False
         for k in reversed(range(moving_axes(self, axes))):
-            if abs(self.steps[axes[k]]) < reach:
+            if llabs(self.steps[axes[k]]) < reach:
                 return True
-            reach += abs(self.steps[axes[k]]) * (self.lengths[axes[k]] - 1)
+            reach += llabs(self.steps[axes[k]]) * (self.lengths[axes[k]] - 1)
         return False
 
     cpdef Layout with_role(self, int role):
@@ -171,7 +171,7 @@ cdef int moving_axes(Layout layout, int* axes) noexcept:
     for axis in range(layout.ndim):
         if layout.lengths[axis] > 1:
             place = count
-            while place and abs(layout.steps[axes[place - 1]]) < abs(layout.steps[axis]):
+            while place and llabs(layout.steps[axes[place - 1]]) < llabs(layout.steps[axis]):
                 axes[place] = axes[place - 1]
                 place -= 1
             axes[place] = axis
@@ -292,7 +292,7 @@ cdef void order_in_memory(Layout like, int* order) noexcept:
     for axis in range(like.ndim):
         place = axis
         while place and not like.c_contiguous and (
-            like.f_contiguous or abs(like.steps[order[place - 1]]) < abs(like.steps[axis])
+            like.f_contiguous or llabs(like.steps[order[place - 1]]) < llabs(like.steps[axis])
         ):
             order[place] = order[place - 1]
             place -= 1
@@ -329,10 +329,10 @@ cdef bint may_share_bytes(Layout a, Layout b, Py_ssize_t distance) noexcept:
     if a.use == TABLE or b.use == TABLE:
         return True
     for axis in range(a.ndim):
-        if interleave(a, b, distance, abs(a.steps[axis])):
+        if interleave(a, b, distance, llabs(a.steps[axis])):
             return False
     for axis in range(b.ndim):
-        if interleave(a, b, distance, abs(b.steps[axis])):
+        if interleave(a, b, distance, llabs(b.steps[axis])):
             return False
     return True
 
@@ -353,5 +353,5 @@ cdef Py_ssize_t width_within(Layout layout, Py_ssize_t period, Py_ssize_t* start
     for axis in range(layout.ndim):
         reach = layout.steps[axis] % period * (layout.lengths[axis] - 1)
         start[0] += min(reach, 0)
-        width += abs(reach)
+        width += llabs(reach)
     return width

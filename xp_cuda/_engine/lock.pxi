@@ -28,7 +28,7 @@ cdef class Lock:
 
     cdef inline int enter(self) except -1:
         cdef unsigned long me = PyThread_get_thread_ident()
-        if self.owner != me if self.depth else self.next_in_line:
+        if self.owner != me if self.depth else self.next_in_line != 0:
             self.wait(me, -1, True)
         self.owner = me
         self.depth += 1

@@ -16,6 +16,7 @@ cdef enum:
     MOST_ARGUMENTS = 15
     NO_SLOT = 16  # the one after the last
     SLOTS_AND_NONE
+    ALREADY_PLACED = -1  # in the place of a count of uses
 
 cdef struct TapeStep:
     uint16_t code, flags
@@ -35,7 +36,7 @@ cdef struct Place:
     int32_t[3] carry
     int code
     int slot  # of a temporary
-    bint is_constant
+    bint is_constant, has_gaps  # without gaps, the carries are not set
     Value value
 
 cdef struct Writer:
@@ -52,8 +53,8 @@ cdef struct Writer:
     uint64_t overflow
     int[SLOTS_AND_NONE] uses
 
-cdef Place nowhere
-nowhere.slot = NO_SLOT
+# A place is built where it stays, and passed by address: copying one just written stalls the CPU.
+ctypedef const Place* Operand
 
 
 cdef uint32_t editions_for(Expression expression, Fold fold) noexcept:
@@ -147,46 +148,51 @@ cdef bint arrange(Writer* writer, Expression expression, Fold fold) noexcept:
     return True
 
 
-cdef inline Place in_memory(Writer* writer, uint64_t address, Layout layout) noexcept:
-    cdef Place place = nowhere
+cdef inline Place* set_place(Place* place, int code, uint64_t address, int32_t stride) noexcept:
+    place.address, place.stride, place.code, place.slot = address, stride, code, NO_SLOT
+    place.is_constant = place.has_gaps = False
+    return place
+
+
+cdef inline Place* in_memory(
+    Writer* writer, Place* place, uint64_t address, Layout layout
+) noexcept:
     cdef Py_ssize_t stride, end = 0
     cdef int k
-    place.address, place.code = address, layout.code
+    set_place(place, layout.code, address, 0)
     for k in range(writer.rank):
         stride = stride_along(layout, writer.axes[k], writer.ndim)
         if k:
             place.carry[k - 1] = <int32_t>(stride - end)
+            place.has_gaps |= stride != end
         else:
             place.stride = <int32_t>stride
         end = stride * writer.extents[k]
     return place
 
 
-cdef inline Place constant_place(int code, uint64_t bits) noexcept:
-    cdef Place place = nowhere
-    place.code, place.is_constant = code, True
+cdef inline Place* constant_place(Place* place, int code, uint64_t bits) noexcept:
+    set_place(place, code, 0, 0).is_constant = True
     place.value.u64 = bits
     return place
 
 
-cdef Place temporary(Writer* writer, int code, int uses) noexcept:
-    cdef Place place = nowhere
-    cdef uint32_t shared_slots = TEMPORARY_BYTES // writer.slot_bytes
+cdef inline Place* temporary(Writer* writer, Place* place, int code, int uses) noexcept:
     cdef uint32_t slot = 0
     while slot < NO_SLOT and writer.uses[slot]:
         slot += 1
     writer.uses[slot] = uses
-    place.code, place.slot, place.stride = code, slot, writer.unit
-    place.address = BATCH_BYTES + slot * writer.slot_bytes
-    if slot >= shared_slots:
-        place.address = writer.overflow + (slot - shared_slots) * writer.slot_bytes
-        writer.is_full |= (slot - shared_slots + 1) * writer.slot_bytes > OVERFLOW_BYTES
+    set_place(place, code, BATCH_BYTES + slot * writer.slot_bytes, writer.unit).slot = slot
     writer.is_full |= slot == NO_SLOT
+    if (slot + 1) * writer.slot_bytes > TEMPORARY_BYTES:
+        slot -= TEMPORARY_BYTES // writer.slot_bytes
+        place.address = writer.overflow + slot * writer.slot_bytes
+        writer.is_full |= (slot + 1) * writer.slot_bytes > OVERFLOW_BYTES
     return place
 
 
 cdef TapeStep* write_step(
-    Writer* writer, Op op, const Place* places, int count, uint32_t threads
+    Writer* writer, Op op, const Operand* places, int count, uint32_t threads
 ) noexcept:
     """Append a step, whose result goes to the first place. Return NULL if the batch is full."""
     cdef TapeStep* step = <TapeStep*>(writer.batch + writer.step_bytes)
@@ -206,7 +212,7 @@ cdef TapeStep* write_step(
         writer.is_wide, writer.must_wait = threads > WARP, False
     for k in range(count):
         step.address[k], step.stride[k] = places[k].address, places[k].stride
-        has_gaps |= places[k].carry[0] or places[k].carry[1] or places[k].carry[2]
+        has_gaps |= places[k].has_gaps
         if places[k].is_constant:
             writer.constant_bytes += sizeof(Value)
             step.address[k] = BATCH_BYTES - writer.constant_bytes
@@ -219,80 +225,89 @@ cdef TapeStep* write_step(
             extent *= writer.extents[axis]
             carries.magic[axis] = <uint32_t>(((<uint64_t>1 << 32) + extent - 1) // extent)
             for k in range(count):
-                carries.carry[k][axis] = places[k].carry[axis]
+                carries.carry[k][axis] = places[k].carry[axis] if places[k].has_gaps else 0
     return step
 
 
-cdef inline void write_copy(Writer* writer, Place target, Place source) noexcept:
-    cdef Place[2] places
+cdef inline void write_copy(Writer* writer, Operand target, Operand source) noexcept:
+    cdef Operand[2] places
     places[0], places[1] = target, source
     write_step(writer, <Op>casts[source.code * DTYPE_COUNT + target.code], places, 2, writer.count)
 
 
-cdef inline Place converted(Writer* writer, Place source, int code) noexcept:
+cdef inline Operand converted(Writer* writer, Operand source, int code, Place* room) noexcept:
     """Return a value as a dtype. This uses the source once, and the result may be used once."""
-    cdef Place result
     if source.code == code:
         return source
-    if source.is_constant and cast_value(&source.value, source.code, code):
-        source.code = code
-        return source
+    if source.is_constant:
+        constant_place(room, code, 0).value = source.value
+        if cast_value(&room.value, source.code, code):
+            return room
     writer.uses[source.slot] -= 1
-    result = temporary(writer, code, 1)
-    write_copy(writer, result, source)
-    return result
+    write_copy(writer, temporary(writer, room, code, 1), source)
+    return room
 
 
-cdef Place applied(Writer* writer, Op op, Place* places, const Place* target, int uses) noexcept:
-    """Apply an operation to places[1:], into a target or else a temporary."""
+cdef void apply(Writer* writer, Op op, Operand* places, Place* result, int uses) noexcept:
+    """Apply an operation to places[1:], into a result that is set, or else becomes a temporary."""
+    cdef Place[3] rooms
     cdef int k
     for k in range(op.arity):
-        places[1 + k] = converted(writer, places[1 + k], input_code(op, k))
+        places[1 + k] = converted(writer, places[1 + k], input_code(op, k), &rooms[k])
     for k in range(op.arity):
         writer.uses[places[1 + k].slot] -= 1
-    places[0] = target[0] if target else temporary(writer, op.code, uses)
+    places[0] = result if uses == ALREADY_PLACED else temporary(writer, result, op.code, uses)
     write_step(writer, op, places, 1 + op.arity, writer.count)
-    return places[0]
 
 
-cdef Place taken(
-    Writer* writer, Op op, const Place* values, const int* positions, const Place* target, int uses
+cdef void write_take(
+    Writer* writer, Op op, const Place* values, const int* positions, Place* result, int uses
 ) noexcept:
     """Write `take(table, offset, cell, *(index, length, stride))` as several steps."""
-    cdef Place[4] places
-    cdef Place offset = values[positions[1]]
+    cdef Operand[4] places
+    cdef Operand offset = &values[positions[1]]
+    cdef Place position, shift, total, so_far
     cdef int axis
     for axis in range(1, len(op.parts)):
-        places[1], places[2] = values[positions[3 * axis]], values[positions[3 * axis + 1]]
-        places[3] = values[positions[2]]
-        places[1] = applied(writer, <Op>op.parts[axis], places, NULL, 1)
-        places[2] = values[positions[3 * axis + 2]]
-        places[1] = applied(writer, <Op>products[INT64], places, NULL, 1)
-        if not (offset.is_constant and offset.value.u64 == 0):
-            places[2] = offset
-            places[1] = applied(writer, add_offsets, places, NULL, 1)
-        offset = places[1]
-    places[1], places[2] = values[positions[0]], offset
-    return applied(writer, <Op>op.parts[0], places, target, uses)
+        places[1], places[2] = &values[positions[3 * axis]], &values[positions[3 * axis + 1]]
+        places[3] = &values[positions[2]]
+        apply(writer, <Op>op.parts[axis], places, &position, 1)
+        places[1], places[2] = &position, &values[positions[3 * axis + 2]]
+        apply(writer, <Op>products[INT64], places, &shift, 1)
+        if offset.is_constant and offset.value.u64 == 0:
+            so_far = shift
+        else:
+            places[1], places[2] = &shift, offset
+            apply(writer, add_offsets, places, &total, 1)
+            so_far = total
+        offset = &so_far
+    places[1], places[2] = &values[positions[0]], offset
+    apply(writer, <Op>op.parts[0], places, result, uses)
 
 
-cdef Place input_place(Writer* writer, Step* step, int uses) noexcept:
-    cdef Layout layout = <Layout>step.what
+cdef inline void place_input(Writer* writer, Place* place, Step* step, int uses) noexcept:
     cdef uint64_t address = (<Memory>step.memory).ptr + step.offset
-    cdef Place[4] places
-    if layout.use == TABLE:
-        return constant_place(layout.code, address)
-    if layout.use != IOTA:
-        return in_memory(writer, address, layout)
-    # The difference of two addresses, of which one moves.
-    places[1], places[2] = constant_place(INT64, address), in_memory(writer, 0, layout)
-    places[3] = nowhere
-    places[3].code = INT64
-    return applied(writer, count_offsets, places, NULL, uses)
+    cdef Place start, moving, still
+    cdef Operand[4] places
+    if (<Layout>step.what).use == TABLE:
+        constant_place(place, step.code, address)
+    elif (<Layout>step.what).use != IOTA:
+        in_memory(writer, place, address, <Layout>step.what)
+    else:  # the difference of two addresses, of which one moves
+        places[1] = constant_place(&start, INT64, address)
+        places[2] = in_memory(writer, &moving, 0, <Layout>step.what)
+        places[3] = set_place(&still, INT64, 0, 0)
+        apply(writer, count_offsets, places, place, uses)
 
 
-cdef inline Place output_place(Writer* writer, Output* output) noexcept:
-    return in_memory(writer, (<Memory>output.memory).ptr + output.offset, <Layout>output.layout)
+cdef inline Place* output_place(Writer* writer, Place* place, Output* output) noexcept:
+    cdef uint64_t address = (<Memory>output.memory).ptr + output.offset
+    return in_memory(writer, place, address, <Layout>output.layout)
+
+
+cdef inline void write_output(Writer* writer, Output* output, Operand value) noexcept:
+    cdef Place target
+    write_copy(writer, output_place(writer, &target, output), value)
 
 
 cdef void write_expression(
@@ -300,9 +315,7 @@ cdef void write_expression(
 ) noexcept:
     cdef Place[MOST_STEPS] values
     cdef int[MOST_STEPS] same, uses  # the step that each is a mere copy of; how often it is read
-    cdef Place[4] places
     cdef int[MOST_ARGUMENTS] positions
-    cdef Place direct
     cdef Step* step
     cdef Output* output
     cdef int k, j, chosen, last = -1, result = 0, final = expression.write_count - 1
@@ -330,13 +343,12 @@ cdef void write_expression(
     for k in range(expression.length):
         step = &expression.program[k]
         if step.kind == CONSTANT:
-            values[k] = constant_place(step.code, 0)
-            values[k].value = step.value
+            constant_place(&values[k], step.code, 0).value = step.value
         elif step.kind == INPUT:
-            values[k] = input_place(writer, step, uses[k])
+            place_input(writer, &values[k], step, uses[k])
         for j in range(final if step.kind != OPERATION else 0):
             if same[expression.writes[j].position] == k:
-                write_copy(writer, output_place(writer, &expression.writes[j]), values[k])
+                write_output(writer, &expression.writes[j], &values[k])
     for k in range(last + 1):
         step = &expression.program[k]
         if step.kind != OPERATION or same[k] != k:
@@ -345,48 +357,47 @@ cdef void write_expression(
         for j in range(final + (k == last)):
             output = &expression.writes[j]
             if same[output.position] == k and (<Layout>output.layout).code == step.code:
-                chosen, direct = j, output_place(writer, output)
+                chosen, uses[k] = j, ALREADY_PLACED
+                output_place(writer, &values[k], output)
         for j in range(step.arity):
             positions[j] = same[expression.arguments[step.first_argument + j]]
-        if (<Op>step.what).parts is not None:
-            values[k] = taken(
-                writer, <Op>step.what, values, positions, &direct if chosen >= 0 else NULL, uses[k]
-            )
-        else:
-            for j in range(step.arity):
-                places[1 + j] = values[positions[j]]
-            values[k] = operated(
-                writer, <Op>step.what, places, &direct if chosen >= 0 else NULL, uses[k]
-            )
+        write_operation(writer, <Op>step.what, values, positions, &values[k], uses[k])
         for j in range(final):
             if j != chosen and same[expression.writes[j].position] == k:
-                write_copy(writer, output_place(writer, &expression.writes[j]), values[k])
+                write_output(writer, &expression.writes[j], &values[k])
         if chosen == final:
             final = -1
     if final >= 0:
         output = &expression.writes[final]
-        write_copy(writer, output_place(writer, output), values[same[output.position]])
+        write_output(writer, output, &values[same[output.position]])
     if fold is not None:
-        write_fold(writer, fold, values[result], target, divisor)
+        write_fold(writer, fold, &values[result], target, divisor)
 
 
-cdef inline Place operated(
-    Writer* writer, Op op, Place* places, const Place* target, int uses
+cdef inline void write_operation(
+    Writer* writer, Op op, const Place* values, const int* positions, Place* result, int uses
 ) noexcept:
+    cdef Operand[4] places
+    cdef int k
+    if op.parts is not None:
+        write_take(writer, op, values, positions, result, uses)
+        return
+    for k in range(op.arity):
+        places[1 + k] = &values[positions[k]]
     if op.on_host == COPY:
         op = <Op>casts[places[1].code * DTYPE_COUNT + op.code]
-    return applied(writer, op, places, target, uses)
+    apply(writer, op, places, result, uses)
 
 
 cdef void write_fold(
-    Writer* writer, Fold fold, Place terms, uint64_t target, double divisor
+    Writer* writer, Fold fold, Operand terms, uint64_t target, double divisor
 ) noexcept:
-    cdef Place[3] places
+    cdef Place results, cast_terms, constant
+    cdef Operand[3] places
     cdef uint32_t outputs = fold.computed.size, bits = group_bits_for(outputs, fold.terms)
-    places[0], places[2] = nowhere, constant_place(FLOAT64, 0)
-    places[0].address = target
-    places[2].value.f64 = divisor
-    places[1] = converted(writer, terms, input_code(fold.op, 0))
+    constant_place(&constant, FLOAT64, 0).value.f64 = divisor
+    places[0], places[2] = set_place(&results, fold.op.code, target, 0), &constant
+    places[1] = converted(writer, terms, input_code(fold.op, 0), &cast_terms)
     writer.must_wait = True
     cdef TapeStep* step = write_step(writer, fold.op, places, 3, outputs << bits)
     if step:
@@ -456,19 +467,16 @@ cdef int likeliest_edition(Expression expression, uint32_t editions) noexcept:
 cdef bint post(Queue queue, uint64_t source, uint64_t target, uint32_t nbytes) noexcept:
     """Have a batch that is under way end by copying some bytes to pinned memory, if it has room."""
     cdef Writer writer
-    cdef Place[2] places
-    cdef int k, code = UINT64
+    cdef Place inbox, origin
+    cdef int code = UINT64
     if not queue.step_bytes:
         return False
     while (source | nbytes) % itemsizes[code]:
         code -= 1
     resume(&writer, queue)
     writer.count = nbytes // itemsizes[code]
-    for k in range(2):
-        places[k] = nowhere
-        places[k].address, places[k].code = source if k else target, code
-        places[k].stride = itemsizes[code]
-    write_copy(&writer, places[0], places[1])
+    set_place(&inbox, code, target, itemsizes[code])
+    write_copy(&writer, &inbox, set_place(&origin, code, source, itemsizes[code]))
     commit(&writer, queue)
     queue.is_awaited = True
     return not writer.is_full

@@ -297,7 +297,7 @@ cdef int store_at(Array destination, Op op, PyObject** operands, int count) exce
     check_writable(layout)
     if not layout.dense and layout.may_overlap_itself():
         upcalls.store_overlapping(
-            full_view(destination), op, [<object>operands[k] for k in range(count)]
+            destination, op, [<object>operands[k] for k in range(count)]
         )
         return 0
     lock.enter()
