@@ -12,6 +12,7 @@ import measuring
 import memory
 import program_cases
 import startup
+import statements
 import sweep
 import transfers
 import workloads
@@ -35,6 +36,7 @@ class Rows(NamedTuple):
 SECTIONS = {
     "programs": Trials(program_cases.trials, Budget(5, 0.01, 0.3)),
     "loops": Trials(loop_cases.trials, Budget(5, 0.01, 0.3)),
+    "statements": Trials(statements.trials, Budget(5, 0.01, 0.3)),
     "host": Trials(cases.host_costs, Budget(5, 0.01, 0.1)),
     "operations": Trials(cases.operations, Budget(5, 0.02, 0.1)),
     "sweep": Trials(sweep.trials, Budget(3, 0.01, 0.03)),

@@ -90,6 +90,21 @@ def loops(rows):
     return _summarised(summary, table)
 
 
+def statements(rows):
+    libraries, lines = [OURS, "NumPy", "CuPy", "PyTorch"], []
+    for name, row in rows.items():
+        verdict = ["", "", ""]
+        rival_row = rows.get(row["rival_row"])
+        times = [figure(rival_row, rival) for rival in row["rivals"]] if rival_row else []
+        if row["limit"] and figure(row, OURS) and any(times):
+            ratio = figure(row, OURS) / min(filter(None, times))
+            target = f"{row['limit']} x {' or '.join(row['rivals'])}"
+            target += f" on `{row['rival_row']}`" if rival_row is not row else ""
+            verdict = [f"{ratio:.2f}", target, "yes" if ratio <= row["limit"] else "**no**"]
+        lines.append([f"`{name}`", *_cells(row, libraries, 1e6 / row["turns"]), *verdict])
+    return _table(["statement", *libraries, "ratio", "target", "met"], lines)
+
+
 def workloads(rows):
     table = _against_cupy(rows, "workload", ["CuPy", "PyTorch", "NumPy"], 1e3)
     return _summarised(_mean_and_worst(rows), table)
@@ -203,7 +218,8 @@ def _setting(results):
 
 def blocks(results):
     """Return the text of each block that the results can fill, by the name in its marker."""
-    makers = programs, loops, workloads, host, memory, operations, sweep, startup, graphs, transfers
+    makers = [programs, loops, statements, workloads, host, memory, operations, sweep]
+    makers += [startup, graphs, transfers]
     texts = {f.__name__: f(results[f.__name__]["rows"]) for f in makers if f.__name__ in results}
     if "operations" in results:
         texts["compilers"] = compilers(results["operations"]["rows"])

@@ -26,7 +26,7 @@ def report(folder, *new):
 
 def test_every_case_agrees_with_numpy_and_is_reported(tmp_path):
     output = tmp_path / "results.json"
-    sections = "programs", "loops", "operations", "sweep", "host"
+    sections = "programs", "loops", "statements", "operations", "sweep", "host"
     run(
         BENCHMARKS / "run.py",
         *sections,
@@ -50,6 +50,8 @@ def test_every_case_agrees_with_numpy_and_is_reported(tmp_path):
     page, chart = report(tmp_path, output)
     assert "| LU | 48² float64 | 1.00 | 0.500 |  | `KeyError` |  | 0.500 |" in page
     assert "The least is 0.500 (LU)." in " ".join(page.split())
+    assert "| `float(s @ s)` | 1.00 |  | 4.00 |  | 0.25 | 0.65 x CuPy or PyTorch | yes |" in page
+    assert "| 1.00 | 1.25 x xp_cuda on `z[:1000] @ z[:1000]` | yes |" in page
     assert "Cases over 1.25: 1." in page
     assert "| `sum(a)` | int32 1024 | 1,000 | 500 | 2.00 |" in page
     assert [item.get("class") for item in ElementTree.fromstring(chart)].count("loss") == 1
