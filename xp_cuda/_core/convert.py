@@ -18,7 +18,7 @@ from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreig
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, packed
 from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._core.transfer import upload
-from xp_cuda._engine import copy_into, deferred, new_array, recast
+from xp_cuda._engine import deferred, join_into, new_array, recast
 
 WEAK_TYPES = frozenset({int, float, complex})
 SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
@@ -67,6 +67,8 @@ def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = N
     """Return `value` as an array. `backend` and `dtype` apply only to data from the host."""
     if type(value) is ndarray:
         return value
+    if _starts_with_ours(value):
+        return _stacked(value, backend or value[0]._storage.backend, dtype)
     if isinstance(value, ndarray):  # which a proxy also claims to be
         return value if issubclass(type(value), ndarray) else value.view()
     if hasattr(value, "_as_device_array"):  # an object of ours that stands for an array
@@ -93,7 +95,7 @@ def host_array(value: Any, dtype: DType | None = None, *, strip: bool = False) -
     """
     if type(value) is np.ndarray and dtype is None:
         return value
-    if hasattr(value, "_as_device_array") or (type(value) is list and _starts_with_ours(value)):
+    if hasattr(value, "_as_device_array") or _starts_with_ours(value):
         return None
     token = reading_sequence.set(isinstance(value, list | tuple))
     try:
@@ -112,13 +114,13 @@ def host_array(value: Any, dtype: DType | None = None, *, strip: bool = False) -
     return host if type(host) is np.ndarray else as_plain(host)
 
 
-def _starts_with_ours(items: list[Any]) -> bool:
-    return bool(items) and type(items[0]) is ndarray
+def _starts_with_ours(value: Any) -> bool:
+    return type(value) in (list, tuple) and bool(value) and type(value[0]) is ndarray
 
 
 def _first_device_array(value: Any) -> Any:
     """Search nested lists for an array of ours or on a GPU. Return None if there is none."""
-    if type(value) is list and _starts_with_ours(value):
+    if _starts_with_ours(value):
         return value[0]
     unseen, seen = [value], set()
     while unseen:
@@ -164,8 +166,7 @@ def _stacked(sequence: Any, backend: Backend | None, dtype: DType | None) -> nda
     if dtype is None:
         dtype = common_dtype({part.dtype: part for part in parts}.values())
     result = new_array(backend, packed((len(parts), *parts[0].shape), dtype))
-    for position, part in enumerate(parts):
-        copy_into(result[position, ...], part)
+    join_into(result, parts, 0)
     return result
 
 

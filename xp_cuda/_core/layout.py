@@ -1,22 +1,24 @@
 """How an array's elements sit in memory. Pure arithmetic: nothing here touches data."""
 
 import math
-import operator
 from collections.abc import Sequence
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from xp_cuda._core.dtypes import DType
-from xp_cuda._engine import UPCALLS
+from xp_cuda._engine import UPCALLS, repacked
 from xp_cuda._engine import Layout as Layout
 from xp_cuda._engine import Role as Role
+from xp_cuda._engine import as_integers as as_integers
+from xp_cuda._engine import as_shape as as_shape
 from xp_cuda._engine import broadcast_strides as broadcast_strides
 from xp_cuda._engine import common_axis_order as common_axis_order
 from xp_cuda._engine import compacted as compacted
 from xp_cuda._engine import packed as packed
+from xp_cuda._engine import resolve_shape as resolve_shape
 from xp_cuda._engine import result_layout as result_layout
 
 Shape: TypeAlias = tuple[int, ...]
@@ -24,7 +26,6 @@ Shape: TypeAlias = tuple[int, ...]
 MAX_DIMENSIONS = 64
 PLAN_CACHE_SIZE = 1 << 14
 NOMINAL_ADDRESS = 1 << 56  # far from null, in place of which NumPy would allocate memory
-_SEQUENCES = (tuple, list, range)
 
 
 def packed_strides(shape: Shape, unit: int, slowest_first: Sequence[int] | None = None) -> Shape:
@@ -110,22 +111,6 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     return tuple(result)
 
 
-def as_integers(values: Any) -> Shape:
-    """Return an integer or a sequence of them as a tuple of Python ints."""
-    if type(values) is int:
-        return (values,)
-    if isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) > 0:
-        return tuple(map(operator.index, values))
-    return (operator.index(values),)
-
-
-def as_shape(values: Any) -> Shape:
-    shape = as_integers(values)
-    if shape and min(shape) < 0:
-        raise ValueError("negative dimensions are not allowed")
-    return shape
-
-
 def footprint(layout: Layout, address: int = NOMINAL_ADDRESS) -> np.ndarray:
     """Return a NumPy array to ask about views and overlaps. Its elements must never be read."""
     interface = {
@@ -138,22 +123,10 @@ def footprint(layout: Layout, address: int = NOMINAL_ADDRESS) -> np.ndarray:
     return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
-def resolve_shape(size: int, requested: Shape) -> Shape:
-    """Fill in the -1 of a requested shape, and check it against the size."""
-    product, lowest = math.prod(requested), min(requested, default=0)
-    if lowest >= 0 and product == size:
-        return requested
-    if lowest == -1 and product < 0 and requested.count(-1) == 1 and not size % product:
-        place = requested.index(-1)
-        return (*requested[:place], size // -product, *requested[place + 1 :])
-    shape: Shape = np.broadcast_to(False, size).reshape(requested).shape  # or NumPy's error
-    return shape
-
-
 def reshaped(layout: Layout, shape: Shape) -> Layout | None:
     """Return the layout of a C-order reshape, or None if it would need a copy."""
     if layout.c_contiguous and layout.size > 1 and shape != layout.shape:
-        return packed(shape, layout.dtype).with_role(layout.role)
+        return repacked(layout, shape)
     return _restrided(layout, shape)
 
 

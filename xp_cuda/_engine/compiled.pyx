@@ -35,6 +35,7 @@ import numpy as np
 include "values.pxi"
 include "lock.pxi"
 include "layout.pxi"
+include "shapes.pxi"
 include "broadcasting.pxi"
 include "operations.pxi"
 include "arithmetic.pxi"

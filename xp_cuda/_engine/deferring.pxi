@@ -14,10 +14,14 @@ def mixed_devices(a, b):
     )
 
 
+cdef inline bint is_fusable(Array array) noexcept:
+    return array._storage.op is None or is_whole(array)
+
+
 cdef inline Array fusable(Array array):
     """Return an array's values as a stored view, or as all of a pending storage."""
     touch(array._storage)
-    return array if array._storage.op is None or is_whole(array) else part_of_pending(array)
+    return array if is_fusable(array) else part_of_pending(array)
 
 
 cdef Array part_of_pending(Array array):
@@ -43,7 +47,9 @@ def readable(Array array not None):
 cdef inline int prepare_operand(Edge* edge, Engine backend, Array array, Layout result) except -1:
     if array._storage.backend is not backend:
         raise mixed_devices(backend, array._storage.backend)
-    array = fusable(array)
+    touch(array._storage)
+    if not is_fusable(array):
+        array = part_of_pending(array)
     cdef Storage source = array._storage
     if source.op is None:
         if source.memory.unfilled:

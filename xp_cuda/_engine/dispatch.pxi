@@ -53,23 +53,26 @@ cdef Array call_plainly(Ufunc ufunc, PyObject** operands, Array out):
         kinds = kinds * KIND_COUNT + kind
     if not arrays:
         return None
-    op = ufunc.loops[kinds]
-    if op is None:
+    loop = ufunc.loops[kinds]
+    if loop is None:
         types = scalar_types[kinds // KIND_COUNT], scalar_types[kinds % KIND_COUNT]
-        op = ufunc.loops[kinds] = ufunc._plain_op(*types[2 - ufunc.arity :]) or False
-    if op is False:
+        loop = ufunc.loops[kinds] = ufunc._plain_op(*types[2 - ufunc.arity :]) or False
+    if loop is False:
         return None
+    cdef Op op = <Op>loop
     for k in range(ufunc.arity if arrays < ufunc.arity else 0):
-        if type(<object>operands[k]) is int and input_code(<Op>op, k) <= UINT64:
-            if not read_plain_number(<object>operands[k], input_code(<Op>op, k), &unused):
+        if type(<object>operands[k]) is int and input_code(op, k) <= UINT64:
+            if not read_plain_number(<object>operands[k], input_code(op, k), &unused):
                 return None  # an error, except in a comparison
     if out is None:
-        layout = combined(layouts, arrays, (<Op>op).code)
-        return defer(array._storage.backend, <Op>op, operands, ufunc.arity, layout)
+        layout = <Layout>layouts[0]
+        if not (layouts[0] == layouts[arrays - 1] and layout.is_plain and layout.code == op.code):
+            layout = combined(layouts, arrays, op.code)
+        return defer(array._storage.backend, op, operands, ufunc.arity, layout)
     for k in range(arrays):
-        if (<Op>op).code != out._layout.code or not fits_into(<Layout>layouts[k], out._layout):
+        if op.code != out._layout.code or not fits_into(<Layout>layouts[k], out._layout):
             return None
-    store_at(out, <Op>op, operands, ufunc.arity)
+    store_at(out, op, operands, ufunc.arity)
     return out
 
 

@@ -125,15 +125,13 @@ cdef void redirect(Edge* edge, Storage source, Py_ssize_t offset, Layout layout)
     Py_XDECREF(old.layout)
 
 
-cdef void drop_edges(Storage storage) noexcept:
-    cdef Edge[INLINE_EDGES] moved
+cdef inline void drop_edges(Storage storage) noexcept:
+    """Nothing writes the room of a storage that has had its edges dropped, while that lives."""
     cdef Edge* edges = storage.edges
     cdef int k, arity = storage.arity
     for k in range(arity):
         unlink(&edges[k])
     storage.edges, storage.arity = NULL, 0
-    if edges == &storage.room[0]:
-        edges = <Edge*>memcpy(moved, edges, arity * sizeof(Edge))
     release_edges(edges, arity)
     if arity > INLINE_EDGES:
         PyMem_Free(edges)

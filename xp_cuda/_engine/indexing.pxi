@@ -19,7 +19,7 @@ cdef inline bint is_integer(item) noexcept:
     """Like NumPy's scalars, ours select views."""
     if type(item) is int:
         return True
-    if isinstance(item, Array):
+    if is_array(<PyObject*>item):
         return (<Array>item)._layout.use == SCALAR and INT8 <= (<Array>item)._layout.code <= UINT64
     return INT8 <= kind_of_scalar(item) <= UINT64
 
@@ -146,7 +146,7 @@ cdef get_item(Array array, key):
 cdef bint is_ready_to_assign(value, Layout layout) noexcept:
     """Tell whether a value needs no converting, reshaping or warning."""
     cdef Value unused
-    if not isinstance(value, Array):
+    if not is_array(<PyObject*>value):
         if read_plain_number(value, layout.code, &unused):
             return True
         return kind_of_scalar(value) == layout.code
@@ -165,7 +165,7 @@ cdef int set_item(Array array, key, value) except -1:
     if layout is None or not is_ready_to_assign(value, layout):
         upcalls.assign(array, key, destination, value)
         return 0
-    if isinstance(value, Array):
+    if is_array(operand):
         source = <Array>value
         if source._storage is array._storage and source._offset == destination._offset:
             if same_layout(source._layout, layout):  # the second half of `a[key] += b`

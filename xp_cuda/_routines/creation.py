@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,9 @@ def asarray(
             a = _shared_with_host(a, backend or backend_for(None))
         elif (host := host_array(a, wanted, strip=True)) is not None:
             return from_host(host, backend or backend_for(None), order)
-    source = as_array(a, None if isinstance(a, list | tuple) else backend, wanted)
+    source = as_array(a, None if isinstance(a, (list, tuple)) else backend, wanted)
+    if type(a) in (list, tuple):
+        copy = None  # stacking has made one
     if backend is not None and backend is not backend_of(source):
         if copy is False:
             raise _copy_needed(f"the array is on {source.device}, not {backend.name}")
@@ -339,6 +342,11 @@ def range_bounds(start: Any, stop: Any, step: Any) -> list[Any]:
     return [x[()] if isinstance(x, np.ndarray) else x for x in hosts]
 
 
+@cache
+def _range_dtype(*bounds: DType) -> DType:
+    return np.result_type(INT64, *bounds)
+
+
 def arange(
     start_or_stop: Any = None,
     /,
@@ -359,7 +367,7 @@ def arange(
         raise TypeError("arange() requires stop to be specified.")
     bounds = range_bounds(start if start_or_stop is None else start_or_stop, stop, step)
     if dtype is None:
-        dtype = np.result_type(INT64, *[np.asarray(x).dtype for x in bounds])
+        dtype = _range_dtype(*[np.asarray(x).dtype for x in bounds])
     asked, dtype = dtype, as_dtype(dtype)
     # As Python's, narrow integers cannot wrap.
     start, stop, step = bounds = [int(x) if isinstance(x, np.integer) else x for x in bounds]
@@ -386,9 +394,8 @@ def arange(
     # As in NumPy, the step is the difference of the first two values once they are rounded.
     working = np.promote_types(dtype, FLOAT32) if dtype.kind == "f" else dtype
     first_two = np.array([start, start + step], dtype).astype(working)
-    scaled = apply(
-        "multiply", (working, working), working, iota(backend, (length,)), *np.diff(first_two)
-    )
+    spacing = (first_two[1:] - first_two[:1])[0]  # in an array, integers wrap with no warning
+    scaled = apply("multiply", (working, working), working, iota(backend, (length,)), spacing)
     values = scaled + first_two[0]
     return _in_byte_order(values if working == dtype else copied(values, layout), asked)
 

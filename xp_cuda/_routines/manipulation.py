@@ -14,10 +14,10 @@ from xp_cuda._core.backend import Backend, Op, op_of
 from xp_cuda._core.convert import WEAK_TYPES, as_array, as_arrays, common_dtype, contiguous, copied
 from xp_cuda._core.dtypes import INT64, as_dtype, check_cast
 from xp_cuda._core.layout import Layout, Role, Shape, as_integers, as_shape, order_letter, packed
-from xp_cuda._core.primitives import copy_into, iota, new_array, same_backend
+from xp_cuda._core.primitives import iota, new_array, same_backend
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.views import array_layout, backend_of, relaid, restrided
-from xp_cuda._engine import deferred
+from xp_cuda._engine import deferred, join_into
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:
@@ -159,11 +159,10 @@ def ravel(a: Any, order: str = "C") -> ndarray:
     x = as_array(a)
     order, layout = order_letter(order, "C"), array_layout(x)
     if order == "K" and not layout.dense:  # a broadcast axis has no place in memory to go by
-        axes = layouts.common_axis_order(x.shape, [layout])
-    else:
-        axes = layouts.axis_order(order, x.ndim, layout)
-    flat = x if x.ndim == 1 else _with_axes(x, axes)
-    return reshape(contiguous(flat), x.size)
+        x = _with_axes(x, layouts.common_axis_order(x.shape, [layout]))
+    elif order != "C":
+        x = _with_axes(x, layouts.axis_order(order, x.ndim, layout))
+    return reshape(contiguous(x), x.size)
 
 
 def expand_dims(a: Any, axis: Any) -> ndarray:
@@ -260,10 +259,7 @@ def concatenate(
     shape = (*before, sum(part.shape[axis] for part in parts), *after)
     order = layouts.common_axis_order(shape, {array_layout(part) for part in parts})
     result = new_array(same_backend(parts), packed(shape, dtype, order))
-    start = 0
-    for part in parts:
-        copy_into(restrided(result, part.shape, result.strides, start * result.strides[axis]), part)
-        start += part.shape[axis]
+    join_into(result, parts, axis)
     return deliver(result, out)
 
 
