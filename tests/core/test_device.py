@@ -14,6 +14,7 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 def test_devices_compare_by_value():
     assert xp.Device("cuda") == xp.Device("cuda:0") == "cuda:0" != xp.Device("cpu")
     assert len({xp.zeros(1).device, xp.ones(1).device}) == 1
+    assert [xp.Device(name).index for name in ("cuda:0", "cuda:3", "cpu")] == [0, 3, None]
     with pytest.raises(ValueError, match="unknown device 'tpu'"):
         xp.zeros(1, device="tpu")
     with pytest.raises(RuntimeError, match=r"cuda:99|no NVIDIA driver|no GPU"):

@@ -72,6 +72,11 @@ class Device:
         return int(self._name.partition(":")[2] or 0)
 
     @property
+    def index(self) -> int | None:
+        """The GPU's ordinal, under PyTorch's name for it; None for the CPU."""
+        return None if self._name == "cpu" else self.id
+
+    @property
     def mem_info(self) -> tuple[int, int]:
         """The GPU's free and total bytes."""
         return require_gpu(backend_for(self), "mem_info").runtime.pool.device_memory()
