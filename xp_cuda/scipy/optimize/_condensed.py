@@ -15,10 +15,12 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.dtypes import FLOAT64
 from xp_cuda._routines.execution import evaluate
 from xp_cuda._routines.manipulation.joining import concatenate, stack
+from xp_cuda._routines.manipulation.padding import pad
 from xp_cuda._routines.math.elementwise import arctan, log1p, maximum, sqrt
 from xp_cuda._routines.sorting.searching import where
 
 _EPS = float(np.finfo(float).eps)
+_BLOCK_ELEMENTS = 1024
 # Each gives the loss of a square, and its two derivatives.
 LOSSES: dict[str, Callable[[ndarray], tuple[Any, Any, Any]]] = {
     "linear": lambda z: (z, 1, 0),
@@ -77,6 +79,19 @@ def differences(
     return stack(columns).T
 
 
+def _triangle(columns: ndarray) -> ndarray:
+    """Return R of the matrix with these columns, up to the signs of its rows.
+
+    cuSOLVER is slow on a very tall one, so blocks of rows are first reduced to their triangles.
+    """
+    width = len(columns)
+    height = _BLOCK_ELEMENTS // width
+    while columns.shape[1] > height >= 4 * width:
+        rows = pad(columns, [(0, 0), (0, -columns.shape[1] % height)]).T
+        columns = xp_linalg.qr(rows.reshape(-1, height, width), "r").reshape(-1, width).T
+    return xp_linalg.qr(columns.T, "r")
+
+
 class Condensed:
     """Its methods `fun`, `jac` and `loss` are those arguments of SciPy's solvers."""
 
@@ -114,7 +129,7 @@ class Condensed:
     def jac(self, x: np.ndarray) -> np.ndarray:
         r, _, slope, weights = self._weighed(x)
         rows = concatenate([(r * slope / weights)[None], self.jacobian(x).T])
-        triangle = xp_linalg.qr(rows.T, "r").get()
+        triangle = _triangle(rows).get()
         if length := abs(triangle[0, 0]):  # outliers weigh so much that R's own row would be noisy
             triangle[0, 1:] = (rows[1:] @ rows[0]).get() / length
         return triangle[:, 1:]
