@@ -11,6 +11,7 @@ from xp_cuda._backends.cuda.runtime import cache, compiler
 from xp_cuda._backends.cuda.runtime.launches import Kernels
 
 
+@pytest.mark.skipif(compiler.nvrtc_version() < (12, 8), reason="this NVRTC has no sm_120")
 def test_what_is_built_is_found_on_later_gpus_of_its_generation(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "PREBUILT", tmp_path / "prebuilt")
     monkeypatch.setenv("XP_CUDA_CACHE_DIR", str(tmp_path / "cache"))
