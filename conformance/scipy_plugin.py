@@ -30,7 +30,7 @@ from xp_cuda._engine import SETTINGS, materialize_all
 from xp_cuda._interop.host_call import mapped
 from xp_cuda.scipy._driving import Bridged
 from xp_cuda.scipy._mirror import KINDS
-from xp_cuda.scipy.integrate._initial_values import Solution
+from xp_cuda.scipy.results import Solution
 
 # A test's own reference for `filtfilt`, which an optimiser calls 30,000 times. It gets SciPy's.
 _REFERENCE = "filtfilt_gust_opt_func"
@@ -109,7 +109,9 @@ def _downloaded(value: Any) -> Any:
         return value.get()
     if not isinstance(value, xp.ndarray):
         return value
-    return value.get()[()] if xp.isscalar(value) else value.get()
+    host = value.get()
+    host.flags.writeable = value.flags.writeable
+    return host[()] if xp.isscalar(value) else host
 
 
 def _is_a_library(frame: FrameType) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numbers
+import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias, cast, overload
+from typing import Any, ClassVar, Protocol, TypeAlias, cast, overload
 
 import numpy as np
 
@@ -266,6 +267,10 @@ class _Composite(LinearOperator):
     """An operator that is made of its `args`, and multiplies vectors as it does matrices."""
 
     args: tuple[Any, ...]
+    _made_by: ClassVar[Any]  # the public function of `args` that a pickle names
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._made_by, self.args
 
     def __init__(self, shape: Shape, *args: Any) -> None:
         dtypes = [x.dtype for x in args if getattr(x, "dtype", None) is not None]
@@ -281,6 +286,9 @@ class MatrixOperator(_Composite):
         super().__init__(matrix.shape, matrix)
         self.A = matrix
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return aslinearoperator, self.args
+
     def _matmat(self, X: ndarray) -> Any:
         return self.A @ X
 
@@ -289,6 +297,8 @@ class MatrixOperator(_Composite):
 
 
 class _Adjoint(_Composite):
+    _made_by = LinearOperator.adjoint
+
     def __init__(self, a: LinearOperator) -> None:
         super().__init__(a.shape[::-1], a)
 
@@ -306,6 +316,9 @@ class _Conjugate(_Composite):
     def __init__(self, a: LinearOperator) -> None:
         super().__init__(a.shape, a)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LinearOperator.transpose, (self.args[0].H,)
+
     def _matmat(self, X: ndarray) -> Any:
         return self.args[0].dot(X.conj()).conj()
 
@@ -314,6 +327,8 @@ class _Conjugate(_Composite):
 
 
 class _Sum(_Composite):
+    _made_by = operator.add
+
     def __init__(self, a: LinearOperator, b: LinearOperator) -> None:
         if a.shape != b.shape:
             raise ValueError(f"cannot add {a} and {b}: shape mismatch")
@@ -327,6 +342,8 @@ class _Sum(_Composite):
 
 
 class _Product(_Composite):
+    _made_by = operator.matmul
+
     def __init__(self, a: LinearOperator, b: LinearOperator) -> None:
         if a.shape[1] != b.shape[0]:
             raise ValueError(f"cannot multiply {a} and {b}: shape mismatch")
@@ -340,6 +357,8 @@ class _Product(_Composite):
 
 
 class _Scaled(_Composite):
+    _made_by = operator.mul
+
     def __init__(self, a: LinearOperator, factor: Any) -> None:
         if isinstance(a, _Scaled):
             a, factor = a.args[0], a.args[1] * factor
@@ -356,6 +375,8 @@ class _Scaled(_Composite):
 
 
 class _Power(_Composite):
+    _made_by = operator.pow
+
     def __init__(self, a: LinearOperator, p: Any) -> None:
         if a.shape[0] != a.shape[1]:
             raise ValueError(f"only a square operator has powers, and not {a}")

@@ -114,6 +114,16 @@ def test_a_tree_pickles_and_outlives_writes_to_its_data():
     check_query(pickle.loads(pickle.dumps(tree)), scipy.spatial.KDTree(cloud(40)), cloud(5, seed=1))
 
 
+@pytest.mark.parametrize("name", ["data", "n", "m", "leafsize", "boxsize", "mins", "maxes"])
+def test_a_tree_cannot_be_changed(name):
+    tree = spatial.KDTree(cloud(9), boxsize=1)
+    with pytest.raises(AttributeError):
+        setattr(tree, name, 0)
+    if isinstance(value := getattr(tree, name), xp.ndarray):
+        with pytest.raises(ValueError, match="read-only"):
+            value[:] = 0
+
+
 def test_refusals():
     for data, options in [
         ([1, 2], {}),

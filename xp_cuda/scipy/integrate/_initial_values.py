@@ -12,7 +12,6 @@ from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import COMPLEX128, FLOAT64
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.views import backend_of
@@ -22,7 +21,8 @@ from xp_cuda._routines.manipulation.shapes import broadcast_to
 from xp_cuda._routines.math.elementwise import isfinite
 from xp_cuda.scipy._driving import bridged, device_of, to_device, to_host
 from xp_cuda.scipy.integrate._events import Event, terminal_time
-from xp_cuda.scipy.integrate._runge_kutta import Interpolant, Stepper, StepTooSmallError
+from xp_cuda.scipy.integrate._runge_kutta import Stepper, StepTooSmallError
+from xp_cuda.scipy.results import Interpolant, Solution
 
 _EXPLICIT = {name: getattr(scipy.integrate, name) for name in ("RK23", "RK45", "DOP853")}
 _MESSAGES = {
@@ -30,26 +30,6 @@ _MESSAGES = {
     0: "The solver successfully reached the end of the integration interval.",
     1: "A termination event occurred.",
 }
-
-
-class Solution(scipy.integrate.OdeSolution):  # type: ignore[misc]
-    """The solution at any times, as our arrays."""
-
-    def __init__(self, ts: Any, interpolants: list[Any], device: str) -> None:
-        super().__init__(ts, interpolants)
-        self._device = device
-
-    def __call__(self, t: ArrayLike) -> ndarray:
-        times, backend = np.asarray(to_host(t), float), backend_for(self._device)
-        sign = 1 if self.ts[-1] >= self.ts[0] else -1
-        pieces = np.searchsorted(sign * self.ts[1:-1], sign * times)
-        if not times.ndim:
-            return as_array(self.interpolants[pieces](times), backend)
-        parts = [
-            self.interpolants[k](times[pieces == k]) for k in np.unique(pieces).tolist() or [0]
-        ]
-        places = pieces.argsort(kind="stable").argsort()
-        return concatenate([as_array(x, backend) for x in parts], 1)[:, places]
 
 
 def _sample_times(t_eval: Any, start: float, end: float) -> np.ndarray:

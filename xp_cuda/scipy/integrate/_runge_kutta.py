@@ -9,15 +9,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.integrate import DOP853, DenseOutput
+from scipy.integrate import DOP853
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.views import backend_of
-from xp_cuda._routines.execution import asnumpy, evaluate
+from xp_cuda._routines.execution import evaluate
 from xp_cuda._routines.manipulation.joining import stack
 from xp_cuda._routines.math.elementwise import maximum
+from xp_cuda.scipy.results import Interpolant
 
 _SAFETY, _MOST_SHRINKAGE, _MOST_GROWTH = 0.9, 0.2, 10.0
 _LEAST_RTOL = 100 * float(np.finfo(float).eps)
@@ -81,24 +82,6 @@ class Step:
             weights = np.vstack([rise, ends[0] - rise, 2 * rise - ends.sum(0), pair.D])
         terms = [(self.t - self.t_old) * _combined(row, self.slopes) for row in weights]
         return Interpolant(self.t_old, self.t, [self._y_old, *terms], pair is DOP853)
-
-
-class Interpolant(DenseOutput):  # type: ignore[misc]
-    """A polynomial in the share `s` of a step. Each term has one more factor, `s` or `1 - s`."""
-
-    def __init__(self, t_old: float, t: float, terms: list[ndarray], alternating: bool) -> None:
-        super().__init__(t_old, t)
-        evaluate(*terms)
-        self._terms, self._alternating = terms, alternating
-
-    def __call__(self, t: Any) -> ndarray:
-        share = (np.asarray(asnumpy(t), float) - self.t_old) / (self.t - self.t_old or 1)
-        s: Any = as_array(share, backend_of(self._terms[0])) if share.ndim else float(share)
-        result: Any = 0
-        for order, term in reversed(list(enumerate(self._terms))):
-            factor = 1 - s if self._alternating and order % 2 else s
-            result = (term[:, None] if share.ndim else term) + factor * result
-        return result  # type: ignore[no-any-return]
 
 
 class Stepper:

@@ -16,6 +16,7 @@ from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, backend_among, contiguous
 from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.filled import ones_like, zeros_like
 from xp_cuda._routines.execution import asnumpy
@@ -103,10 +104,11 @@ def _combined(table: ndarray, stencils: list[_Stencil]) -> ndarray:
     return along(0, 0)
 
 
-class RegularGridInterpolator:
+class RegularGridInterpolator(PublicState):
     """A function through `values` on a grid, whose coordinates along each axis are `points`."""
 
     _ALL_METHODS = tuple(_DEGREES)
+    _pickled, _caches = ("_grid", "_values"), ("_fits",)
 
     def __init__(
         self,

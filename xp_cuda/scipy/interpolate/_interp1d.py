@@ -12,6 +12,7 @@ from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, as_inexact
 from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.ranges import arange
 from xp_cuda._routines.manipulation.shapes import moveaxis
@@ -30,8 +31,10 @@ _DEGREES = {"zero": 0, "slinear": 1, "quadratic": 2, "cubic": 3}
 _LOOKUPS = ("linear", "nearest", "nearest-up", "previous", "next")
 
 
-class interp1d:
+class interp1d(PublicState):
     """A function through the points `x` and the values `y`, which run along `axis`."""
+
+    _pickled = ("_kind", "_rows", "_spline", "_fills", "_given_fill")
 
     def __init__(
         self,

@@ -16,8 +16,9 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.layout import Role
 from xp_cuda._core.transfer import note_implicit_download
-from xp_cuda._core.views import backend_of
+from xp_cuda._core.views import backend_of, with_role
 from xp_cuda._routines.creation.conversion import asarray
 from xp_cuda._routines.creation.filled import empty, full, ones, zeros, zeros_like
 from xp_cuda._routines.execution import asnumpy
@@ -31,6 +32,7 @@ from xp_cuda.sparse import coo_array, coo_matrix
 
 _Container = Literal["dok_array", "dok_matrix", "coo_array", "coo_matrix", "dict", "ndarray"]
 
+_DERIVED = ("_data", "_leafsize", "_boxsize", "_tree", "_box", "_shaping", "_on_the_host")
 _ROUNDING = 1e-12  # the share by which `eps` may widen a radius, to take in points that lie on it
 
 
@@ -87,19 +89,62 @@ class KDTree:
             raise ValueError(f"data must be of shape (n, m) with m > 0, not {points.shape}")
         if operator.index(leafsize) < 1:
             raise ValueError("leafsize must be at least 1")
-        self.data = points.copy() if copy_data else points
-        self.n, self.m, self.leafsize = len(points), points.shape[1], operator.index(leafsize)
-        self.boxsize: ndarray | None = None
-        periods = full(self.m, math.inf, device=points.device)
+        periods, sizes = full(points.shape[1], math.inf, device=points.device), None
         if boxsize is not None:
             sizes = _coordinates(boxsize, "boxsize", backend_of(points))
-            self.boxsize = broadcast_to(sizes, self.m).copy()
-            periods = where(self.boxsize > 0, self.boxsize, periods)
-            if ((self.boxsize > 0) & ((points < 0) | (points >= periods))).any():
+            sizes = broadcast_to(sizes, periods.shape).copy()
+            periods = where(sizes > 0, sizes, periods)
+            if ((sizes > 0) & ((points < 0) | (points >= periods))).any():
                 raise ValueError("Some input data are outside of the periodic box.")
-        self._tree = tree = Tree.of(points, self.leafsize, periods)
-        self.mins, self.maxes = tree.boxes[1].copy() if self.n else zeros_like(tree.boxes[1])
+        self._data, self._leafsize, self._boxsize = points.copy(), operator.index(leafsize), sizes
+        self._tree = Tree.of(points, self._leafsize, periods)
+        self._box = self._tree.boxes[1] if self.n else zeros_like(self._tree.boxes[1])
         self._shaping = {"compact_nodes": compact_nodes, "balanced_tree": balanced_tree}
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the constructor's arguments, and any attributes that the user has added."""
+        arguments = {"data": self._data, "leafsize": self._leafsize, "boxsize": self._boxsize}
+        added = {name: value for name, value in vars(self).items() if name not in _DERIVED}
+        return arguments | self._shaping, added
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        KDTree.__init__(self, **state[0])
+        vars(self).update(state[1])
+
+    @property
+    def data(self) -> ndarray:
+        """The points, as float64."""
+        return with_role(self._data, Role.READONLY)
+
+    @property
+    def n(self) -> int:
+        """The number of points."""
+        return len(self._data)
+
+    @property
+    def m(self) -> int:
+        """The number of dimensions."""
+        return self._data.shape[1]
+
+    @property
+    def leafsize(self) -> int:
+        """The most points in a leaf."""
+        return self._leafsize
+
+    @property
+    def boxsize(self) -> ndarray | None:
+        """The period of each dimension."""
+        return None if self._boxsize is None else with_role(self._boxsize, Role.READONLY)
+
+    @property
+    def mins(self) -> ndarray:
+        """The least coordinate in each dimension."""
+        return with_role(self._box[0], Role.READONLY)
+
+    @property
+    def maxes(self) -> ndarray:
+        """The greatest coordinate in each dimension."""
+        return with_role(self._box[1], Role.READONLY)
 
     @cached_property
     def _on_the_host(self) -> Any:
@@ -120,7 +165,7 @@ class KDTree:
     @property
     def indices(self) -> ndarray:
         """The points in the order of the leaves of `tree`."""
-        return as_array(self._on_the_host.indices, backend_of(self.data))
+        return with_role(as_array(self._on_the_host.indices, backend_of(self.data)), Role.READONLY)
 
     def _queries(self, x: Any, radius: Any, p: float) -> tuple[ndarray, ndarray, tuple[int, ...]]:
         """Return points as rows, the limit on each one's sum of powers, and their own shape."""

@@ -5,7 +5,7 @@ import math
 import operator
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -25,31 +25,17 @@ from xp_cuda._routines.sorting.searching import searchsorted, where
 from xp_cuda._routines.sorting.sorts import argsort, lexsort
 from xp_cuda._routines.statistics.binning import totals_by_bin
 from xp_cuda.scipy._release import SINCE_1_18
+from xp_cuda.scipy.results import (
+    BinnedStatistic2dResult,
+    BinnedStatisticddResult,
+    BinnedStatisticResult,
+)
 
 _Name: TypeAlias = Literal["count", "sum", "mean", "std", "median", "min", "max"]
 _Statistic: TypeAlias = _Name | Callable[[ndarray], Any]
 _Bins: TypeAlias = ArrayLike | Sequence[ArrayLike]
 
 _NAMES = ("count", "sum", "mean", "std", "median", "min", "max")
-
-
-class BinnedStatisticResult(NamedTuple):
-    statistic: ndarray
-    bin_edges: ndarray
-    binnumber: ndarray
-
-
-class BinnedStatistic2dResult(NamedTuple):
-    statistic: ndarray
-    x_edge: ndarray
-    y_edge: ndarray
-    binnumber: ndarray
-
-
-class BinnedStatisticddResult(NamedTuple):
-    statistic: ndarray
-    bin_edges: list[ndarray]
-    binnumber: ndarray
 
 
 def _length(bins: Any) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -42,6 +42,9 @@ class Seeded:
     @random_state.setter
     def random_state(self, seed: Seed) -> None:
         self._generator = None if seed is None else default_rng(seed)
+
+    def _own_random_state(self) -> Generator | None:
+        return self._generator
 
 
 class Distribution(Seeded, Family):
@@ -182,6 +185,7 @@ class Frozen(Seeded, OnHost):
 
     def __init__(self, dist: Distribution, args: tuple[Any, ...], kwds: dict[str, Any]) -> None:
         self.dist, self.args, self.kwds, self._name = dist, args, kwds, dist._name
+        self._made_by = partial(dist, *args, **kwds)
 
     @cached_property
     def _theirs(self) -> Any:

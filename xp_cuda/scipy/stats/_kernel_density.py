@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ import xp_cuda.linalg as xp_linalg
 from xp_cuda import special
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
+from xp_cuda._core.pickling import PublicState
 from xp_cuda._routines.creation.conversion import asarray
 from xp_cuda._routines.creation.filled import empty_like
 from xp_cuda._routines.execution import asnumpy
@@ -58,8 +60,10 @@ def _box_by_scipy(dataset: Any, factor: float, weights: Any, *args: Any, **kwarg
     return host_kde(dataset, factor, weights).integrate_box(*args, **kwargs)
 
 
-class gaussian_kde:
+class gaussian_kde(PublicState):
     """An estimate of the density of `dataset`, which has a row for each dimension."""
+
+    _pickled = ("_spread", "_root", "_inverse_root")
 
     def __init__(
         self, dataset: ArrayLike, bw_method: Bandwidth = None, weights: ArrayLike | None = None
@@ -103,22 +107,17 @@ class gaussian_kde:
         """Return the kernel's width over the data's. A subclass may override it."""
         return self.scotts_factor()
 
-    def _factor_by_rule(self) -> float:
-        if self._rule in ("scott", "silverman"):
-            return self.silverman_factor() if self._rule == "silverman" else self.scotts_factor()
-        return float(self._rule(self) if callable(self._rule) else self._rule)
-
     def set_bandwidth(self, bw_method: Bandwidth = None) -> None:
         """Choose `factor` by a rule's name, as a number, or by a function of this estimate."""
-        if isinstance(bw_method, str):
-            is_known = bw_method in ("scott", "silverman")
-        else:
-            is_known = bw_method is None or callable(bw_method) or isscalar(bw_method)
-        if not is_known:
+        rules = {"scott": self.scotts_factor, "silverman": self.silverman_factor}
+        if isinstance(bw_method, str) and bw_method in rules:
+            vars(self)["covariance_factor"] = rules[bw_method]
+        elif callable(bw_method):
+            vars(self)["covariance_factor"] = partial(bw_method, self)
+        elif isscalar(bw_method) and not isinstance(bw_method, str):
+            vars(self)["covariance_factor"] = partial(float, bw_method)
+        elif bw_method is not None:
             raise ValueError("`bw_method` should be 'scott', 'silverman', a scalar or a callable.")
-        if bw_method is not None:
-            self._rule: Any = bw_method
-            self.covariance_factor = self._factor_by_rule  # type: ignore[method-assign]
         self._compute_covariance()
 
     def _compute_covariance(self) -> None:

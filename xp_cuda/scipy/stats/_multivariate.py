@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ class FrozenNormal(Seeded, OnHost):
     """A multivariate normal distribution, whose covariance has been factorised."""
 
     def __init__(self, mean: Any, cov: Any, allow_singular: bool, seed: Seed, options: Any) -> None:
-        self._name, self._options, self.random_state = "multivariate_normal", options, seed
+        self._name, self.random_state = "multivariate_normal", seed
         if isinstance(cov, Covariance):
             cov, allow_singular = cov.covariance, allow_singular or cov.rank < cov.shape[-1]
             if mean is not None and size(mean) not in (1, len(cov)):
@@ -61,6 +61,7 @@ class FrozenNormal(Seeded, OnHost):
             mean = mean if mean is None else broadcast_to(mean, len(cov))
         self.mean, self.cov = _mean_and_covariance(mean, cov)
         self.dim, self.allow_singular = len(self.mean), allow_singular
+        self._made_by = partial(multivariate_normal, self.mean, self.cov, allow_singular, **options)
         if not isfinite(self.cov).all():
             raise ValueError("array must not contain infs or NaNs")
         variances, self._axes = xp_linalg.eigh(self.cov)
@@ -79,8 +80,7 @@ class FrozenNormal(Seeded, OnHost):
 
     @cached_property
     def _theirs(self) -> Any:
-        arguments = self.mean, self.cov, self.allow_singular
-        return multivariate_normal._frozen_by_scipy(*arguments, **self._options)
+        return multivariate_normal._frozen_by_scipy(*self._made_by.args, **self._made_by.keywords)
 
     def logpdf(self, x: ArrayLike) -> ndarray:
         """Return the logarithm of the density at points whose components are the last axis."""

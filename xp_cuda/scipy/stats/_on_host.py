@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import scipy.stats
@@ -14,8 +15,23 @@ MODULE = "xp_cuda.scipy.stats"
 class OnHost(StandIn):
     """Stands for one of SciPy's objects, in whatever a subclass does not define."""
 
-    def __init__(self, name: str, theirs: Any) -> None:
-        self._name, self._theirs = name, theirs
+    def __init__(self, name: str, theirs: Any, made_by: partial[Any]) -> None:
+        self._name, self._theirs, self._made_by = name, theirs, made_by
+
+    @property
+    def random_state(self) -> Any:
+        """What `rvs` draws from by default. It can be set to a seed."""
+        return self._theirs.random_state
+
+    @random_state.setter
+    def random_state(self, seed: Any) -> None:
+        self._theirs.random_state = seed
+
+    def _own_random_state(self) -> Any:
+        return self.random_state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._made_by, (), (None, {"random_state": self._own_random_state()})
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in ("_name", "_theirs"):
@@ -32,11 +48,13 @@ class Family(OnHost):
     """A distribution whose parameters are yet to be given."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, getattr(scipy.stats, name))
+        self._name, self._theirs = name, getattr(scipy.stats, name)
 
     def __call__(self, *args: Any, **kwds: Any) -> Any:
         """Return the distribution with these parameters."""
-        return OnHost(self._name, self._frozen_by_scipy(*args, **kwds))
+        return OnHost(
+            self._name, self._frozen_by_scipy(*args, **kwds), partial(self, *args, **kwds)
+        )
 
     def _frozen_by_scipy(self, *args: Any, **kwds: Any) -> Any:
         return fallback(self._theirs.__call__, self._name, MODULE)(*args, **kwds)
