@@ -28,6 +28,9 @@ os.environ["XP_CUDA_DEVICE"] = str(xp.empty(0).device)
 
 def pytest_addoption(parser):
     parser.addoption("--simulate", action="store_true", help="run every test on the simulator")
+    parser.addoption(
+        "--second-gpu", action="store_true", help="run on cuda:1, while cuda:0's context is current"
+    )
 
 
 def pytest_report_header():
@@ -71,6 +74,10 @@ def _device(request, monkeypatch):
     wanted = request.config.option.simulate or request.node.get_closest_marker("kernels")
     if wanted and not ON_GPU:
         request.getfixturevalue("simulator").install(monkeypatch)
+    if request.config.option.second_gpu and (wanted or ON_GPU):
+        from tests import second_gpu
+
+        second_gpu.make_default(monkeypatch)
     if chosen := request.node.get_closest_marker("tape"):
         monkeypatch.setattr(SETTINGS, "tape", chosen.args[0])
     elif request.node.get_closest_marker("kernels") and "XP_CUDA_TAPE" not in os.environ:

@@ -216,10 +216,11 @@ ON_A_GPU = [
     ("cuda.Stream.use", f"{_CURRENT}.use()", False),
     ("cuda.Event.record", "np.cuda.Event().record()", False),
     ("cuda.MemoryPool.free_all_blocks", f"{_POOL}.free_all_blocks()", True),
+    ("cuda.MemoryPool.set_kind", f"{_POOL}.set_kind({_POOL}.get_kind())", False),
     ("cuda.MemoryPool.set_limit", f"{_POOL}.set_limit(0)", False),
     *[
         (f"cuda.MemoryPool.{f}", f"{_POOL}.{f}()", False)
-        for f in ("used_bytes", "total_bytes", "free_bytes", "get_limit")
+        for f in ("used_bytes", "total_bytes", "free_bytes", "get_limit", "get_kind")
     ],
     *[
         (f"cuda.{f}", f"np.cuda.{f}()", False)

@@ -20,14 +20,15 @@ from cuda.bindings import driver as real_driver
 from xp_cuda._backends.cpu.backend import CpuBackend
 from xp_cuda._backends.cuda.backend import CudaBackend
 from xp_cuda._backends.cuda.runtime import (
+    blocks,
     compiler,
     context,
     driver,
     events,
     launches,
     memory,
+    peers,
     pinned,
-    quarantine,
     queues,
     scheduler,
     tiers,
@@ -47,20 +48,28 @@ _COMPILE += [
     "-fno-threadsafe-statics",
 ]
 _KERNEL_LINKING = ["-fvisibility=hidden", "-nodefaultlibs", "-lm", "-lc", "-lgcc"]
-_CALLERS = (context, driver, events, launches, memory, pinned)
-_CALLERS += (quarantine, queues, scheduler, transfers)
+CALLERS = (blocks, context, driver, events, launches, memory, peers, pinned)
+CALLERS += (queues, scheduler, transfers)
 _OK = (0,)
 _LASTING = []  # as a real backend does: collecting one would free its blocks into a half-gone pool
 _IGNORED = ("cuCtx", "cuDevice", "cuEvent", "cuFunc", "cuMemPool", "cuStream", "cuThread")
-_GPU = SimpleNamespace(
-    ordinal=0,
-    handle=0,
-    memory=1 << 32,
-    multiprocessors=2,
-    most_shared_bytes=200 << 10,
-    architecture="sm_90",
-    driver_version=13000,
-)
+
+
+def new_backend(ordinal=0, **differences):
+    """Return a device. With two multiprocessors, small arrays fill it."""
+    facts = {
+        "name": "simulator",
+        "memory": 1 << 32,
+        "multiprocessors": 2,
+        "most_shared_bytes": 200 << 10,
+        "architecture": "sm_90",
+        "driver_version": 13000,
+        "has_memory_pools": True,
+        "open_context": lambda: ordinal + 1,
+    }
+    gpu = SimpleNamespace(ordinal=ordinal, handle=ordinal, **facts | differences)
+    _LASTING.append(SimulatedBackend(gpu))
+    return _LASTING[-1]
 
 
 class _Driver:
@@ -74,7 +83,14 @@ class _Driver:
     def __getattr__(self, name):
         return (lambda *args: (0, 0)) if name.startswith(_IGNORED) else getattr(real_driver, name)
 
-    def cuMemAllocFromPoolAsync(self, nbytes, pool, stream):
+    def cuCtxGetCurrent(self):
+        current = ctypes.c_void_p()
+        return self.compiled.cuCtxGetCurrent(ctypes.byref(current)), current.value or 0
+
+    def cuCtxSetCurrent(self, handle):
+        return (self.compiled.cuCtxSetCurrent(ctypes.c_void_p(handle)),)
+
+    def cuMemAlloc(self, nbytes):
         """Return garbage that ends at a guard page, so that an overrun crashes."""
         size = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
         block = mmap.mmap(-1, size + mmap.PAGESIZE)
@@ -85,19 +101,25 @@ class _Driver:
         self._blocks[address] = block
         return 0, address
 
-    def cuMemFreeAsync(self, address, stream):
+    def cuMemFree(self, address):
         del self._blocks[address]
         return _OK
+
+    def cuMemAllocFromPoolAsync(self, nbytes, pool, stream):
+        return self.cuMemAlloc(nbytes)
+
+    def cuMemFreeAsync(self, address, stream):
+        return self.cuMemFree(address)
 
     def cuMemsetD8Async(self, address, value, nbytes, stream):
         ctypes.memset(address, value, nbytes)
         return _OK
 
     def cuMemHostAlloc(self, nbytes, flags):
-        return self.cuMemAllocFromPoolAsync(nbytes, None, None)
+        return self.cuMemAlloc(nbytes)
 
     def cuMemFreeHost(self, address):
-        return self.cuMemFreeAsync(address, None)
+        return self.cuMemFree(address)
 
     def cuStreamQuery(self, stream):
         return (real_driver.CUresult(self.compiled.cuStreamQuery(None)),)
@@ -114,6 +136,10 @@ class _Driver:
 
     def cuMemcpyDtoHAsync(self, host, source, nbytes, stream):
         ctypes.memmove(host if type(host) is int else np.asarray(host).ctypes.data, source, nbytes)
+        return _OK
+
+    def cuMemcpyPeerAsync(self, target, its_context, source, context, nbytes, stream):
+        ctypes.memmove(target, source, nbytes)
         return _OK
 
     def cuModuleLoadData(self, path):
@@ -208,7 +234,7 @@ class SimulatedBackend(CudaBackend):
 
 
 class Simulator:
-    """A device named cuda:0. With two multiprocessors, small arrays fill it."""
+    """A device named cuda:0."""
 
     def __init__(self, build_directory):
         self._compiler = _Compiler(build_directory)
@@ -220,14 +246,16 @@ class Simulator:
         for name, value in variables.items():
             ctypes.c_int.in_dll(self._driver.compiled, name).value = value
 
+    def get(self, name):
+        return ctypes.c_int.in_dll(self._driver.compiled, name).value
+
     def install(self, monkeypatch):
         """Make it the default device, until `monkeypatch` is undone."""
-        for module in _CALLERS:
+        for module in CALLERS:
             monkeypatch.setattr(module, "cu", self._driver)
         monkeypatch.setattr(launches, "compiler", self._compiler)
         monkeypatch.setattr(tiers, "workers", lambda: self._compiler)
         if self._backend is None:
-            self._backend = SimulatedBackend(_GPU)
-            _LASTING.append(self._backend)
+            self._backend = new_backend()
         monkeypatch.setattr(device, "_default_backend", lambda: self._backend)
         monkeypatch.setitem(device.open_backends, "cuda:0", self._backend)

@@ -22,6 +22,7 @@ mean (of the sum) and variance (of the squared deviations).
 """
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -124,6 +125,10 @@ class Backend(GeometryPrimitives, ImagePrimitives, Protocol):
 
     def activate(self) -> None:
         """Make this the calling thread's device, for the sake of another library's calls."""
+
+    @property
+    def activated(self) -> AbstractContextManager[None]:
+        """The same for a `with` block, after which the thread has the device that it had."""
 
     def allocate(self, nbytes: int, layout: Layout | None = None) -> Memory:
         """`layout` is for the error message, should there be no room."""

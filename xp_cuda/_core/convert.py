@@ -12,12 +12,12 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, copy_op
 from xp_cuda._core.byte_order import inherit_byte_order, note_byte_order
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.device import backend_for
+from xp_cuda._core.device import backend_for, require_gpu
 from xp_cuda._core.dtypes import DType, as_dtype, native_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreign
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, packed
 from xp_cuda._core.subclasses import as_plain, stripped
-from xp_cuda._core.transfer import upload
+from xp_cuda._core.transfer import copy_between_gpus, upload
 from xp_cuda._engine import count_layouts, deferred, join_into, new_array, recast
 
 WEAK_TYPES = frozenset({int, float, complex})
@@ -157,6 +157,13 @@ def from_host(host: np.ndarray, backend: Backend, order: str = "K") -> ndarray:
     if not host.dtype.isnative:
         note_byte_order(array, host.dtype, announced=False)
     return array
+
+
+def moved(array: ndarray, backend: Backend) -> ndarray:
+    """Return a copy on another device."""
+    if "cpu" in (backend.name, array._storage.backend.name):
+        return from_host(array.get(), backend)
+    return copy_between_gpus(array, require_gpu(backend, "A peer copy"))
 
 
 def _as_item(part: Any) -> Any:

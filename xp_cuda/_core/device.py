@@ -9,7 +9,7 @@ import threading
 import warnings
 from functools import cache
 from types import ModuleType
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from xp_cuda._engine import LOCK, materialize_all
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.backend: Backend | None = None
-        self.outer: list[Backend | None] = []  # those that `with` blocks will restore
+        # For each `with` block, the device that it will restore, and its own.
+        self.outer: list[tuple[Backend | None, Backend]] = []
 
 
 _thread = _ThreadState()
@@ -32,12 +33,14 @@ _thread = _ThreadState()
 class Device:
     """Where an array lives: `cpu` or `cuda:N`. Equal to its name, and to devices of that name.
 
-    `with device:` or `device.use()` makes it the one on which this thread creates arrays.
+    `with device:` or `device.use()` makes it the one on which this thread creates arrays. A GPU
+    also becomes CUDA's current device, for other libraries.
 
     Parameters
     ----------
     name
-        "cpu", "cuda", "cuda:N", the ordinal of a GPU, or a Device. By default, the current one.
+        "cpu", "cuda:N", the ordinal of a GPU, "cuda" for the current GPU, or a Device. By default,
+        the current device.
 
     Examples
     --------
@@ -56,6 +59,8 @@ class Device:
             name = backend_for(None).name
         elif isinstance(name, int | np.integer):
             name = f"cuda:{name}"
+        elif name == "cuda":
+            name = _current_gpu()
         match = re.fullmatch(r"cpu|cuda(?::(\d+))?", str(name))
         if match is None:
             raise ValueError(f"unknown device {name!r}: expected 'cpu', 'cuda' or 'cuda:N'")
@@ -111,17 +116,21 @@ class Device:
 
     def use(self) -> Self:
         """Make this the device on which this thread creates arrays, and return it."""
-        _thread.backend = backend_for(self)
+        backend = backend_for(self)
+        backend.activate()
+        _thread.backend = backend
         return self
 
     def __enter__(self) -> Self:
-        previous = _thread.backend
-        self.use()
-        _thread.outer.append(previous)
+        backend = backend_for(self)
+        backend.activated.__enter__()
+        _thread.outer.append((_thread.backend, backend))
+        _thread.backend = backend
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _thread.backend = _thread.outer.pop()
+        _thread.backend, entered = _thread.outer.pop()
+        entered.activated.__exit__(None, None, None)
 
     def synchronize(self) -> None:
         """Launch all pending work, and wait for all of this device's streams."""
@@ -174,9 +183,17 @@ def backend_for(device: int | str | Device | None) -> Backend:
 def forced_device() -> Device | None:
     """Return the device that XP_CUDA_DEVICE names, without opening it."""
     try:
-        return Device(name) if (name := os.environ.get("XP_CUDA_DEVICE")) else None
+        name = os.environ.get("XP_CUDA_DEVICE")
+        return Device(0 if name == "cuda" else name) if name else None
     except ValueError as error:
         raise ValueError(f"XP_CUDA_DEVICE: {error}") from None
+
+
+def _current_gpu() -> str:
+    """Return the name of the last GPU that this thread has chosen, or else of the default one."""
+    chosen = _thread.backend, *[previous for previous, _ in reversed(_thread.outer)]
+    names = [*[backend.name for backend in chosen if backend], str(forced_device())]
+    return next((name for name in names if name.startswith("cuda")), "cuda:0")
 
 
 @cache
@@ -200,6 +217,13 @@ def require_gpu(backend: Backend, feature: str) -> GpuBackend:
     if backend.name == "cpu":
         raise DeviceUnavailableError(f"{feature} needs a GPU, but the device is cpu")
     return cast(GpuBackend, backend)
+
+
+def check_stream(stream: Any, backend: Backend, what: str) -> None:
+    """Refuse a stream that is given for work on another GPU, where it would have no effect."""
+    name = getattr(stream, "_gpu", backend).name
+    if backend.name not in (name, "cpu"):
+        raise ValueError(f"the stream is on {name}, but the {what} is on {backend.name}")
 
 
 def device_count() -> int:

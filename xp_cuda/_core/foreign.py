@@ -9,13 +9,14 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.device import Device, backend_for
+from xp_cuda._core.device import backend_for
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import Layout, Role, Shape, packed_strides
 from xp_cuda._engine import holding, mark_exposed
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED, DLPACK_MANAGED = 1, 2, 3, 13
+_NO_STREAM = -1
 
 
 def is_foreign_gpu_array(value: Any) -> bool:
@@ -37,9 +38,9 @@ def resolved(value: Any) -> Any:
 
 
 def _imported(backend: Backend, share: Callable[[Any, int], Any], value: Any) -> Any:
-    backend.activate()
     try:
-        return share(value, backend.stream_number())
+        with backend.activated:
+            return share(value, backend.stream_number())
     except Exception as error:
         if "capture" not in str(error).lower() or not backend.capturing:
             raise
@@ -57,12 +58,13 @@ def view_of_foreign(value: Any) -> ndarray:
         backend = backend_for(f"cuda:{value.__dlpack_device__()[1]}")
         shared = _imported(backend, StridedMemoryView.from_dlpack, resolved(value))
     else:
-        backend = backend_for(None if Device().type == "cuda" else "cuda")
         # cuda.core reads only version 3, which just adds an optional stream to the earlier ones.
         interface = {**value.__cuda_array_interface__, "version": 3}
         current = SimpleNamespace(__cuda_array_interface__=interface, owner=value)
-        shared = _imported(backend, StridedMemoryView.from_cuda_array_interface, current)
-        backend = backend_for(f"cuda:{shared.device_id}")
+        share = StridedMemoryView.from_cuda_array_interface
+        with backend_for("cuda").activated:  # the interface names no GPU: only its address tells
+            backend = backend_for(share(current, _NO_STREAM).device_id)
+        shared = _imported(backend, share, current)
     itemsize = as_dtype(shared.dtype).itemsize
     shape = tuple(shared.shape)
     if shared.strides is None:

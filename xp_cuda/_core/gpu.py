@@ -50,6 +50,9 @@ class Scheduler(Protocol[_Queue]):
 
     def is_idle(self, stream: int) -> bool: ...
 
+    def hold_up(self, stream: int, event: Any) -> None:
+        """Make one of this GPU's streams wait for an `Event` of any GPU."""
+
     def synchronize(self, stream: int) -> None: ...
 
 
@@ -59,6 +62,12 @@ class Pool(Protocol):
     @property
     def limit(self) -> int:
         """The most that arrays may hold, or 0 if only the GPU's size limits them."""
+
+    @property
+    def kind(self) -> str:
+        """Of the memory that new arrays get: "pool" or "plain"."""
+
+    def set_kind(self, kind: str) -> None: ...
 
     def device_memory(self) -> tuple[int, int]:
         """Return the GPU's free and total bytes."""
@@ -75,8 +84,6 @@ class Event(Protocol):
     def handle(self) -> SupportsInt: ...
 
     def record(self, stream: int) -> None: ...
-
-    def hold_up(self, stream: int) -> None: ...
 
     def done(self) -> bool: ...
 
@@ -164,6 +171,9 @@ class GpuBackend(Backend, Protocol):
 
     def limit_memory(self, nbytes: int) -> None:
         """Set the pool's `limit`."""
+
+    def copy_to_peer(self, start: int, peer: "GpuBackend", landing: int, nbytes: int) -> None:
+        """Copy bytes to another GPU, in the order of the thread's streams on both."""
 
     def drop_finished(self) -> None:
         """Let go of what was kept alive for work that has ended. The caller holds the lock."""

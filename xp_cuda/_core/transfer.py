@@ -1,4 +1,4 @@
-"""Copies between host and device, and the policy for downloads that nobody asked for."""
+"""Copies between the host and devices, and the policy for downloads that nobody asked for."""
 
 import contextlib
 import os
@@ -6,14 +6,15 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 
-from xp_cuda._core.backend import Backend
+from xp_cuda._core.backend import Backend, Region
 from xp_cuda._core.call_site import users_line
 from xp_cuda._core.dtypes import DType
-from xp_cuda._core.layout import Shape, packed
+from xp_cuda._core.gpu import GpuBackend
+from xp_cuda._core.layout import Shape, compacted, packed
 from xp_cuda._engine import (
     LOCK,
     Array,
@@ -72,6 +73,28 @@ def upload(
     return array
 
 
+def _without_gaps(array: Array) -> Region:
+    """Return the elements in one stretch of memory, ready to read. The caller holds the lock."""
+    backend, layout = array._storage.backend, array._layout
+    if not layout.dense:
+        layout = packed(layout.shape, layout.dtype)
+        array = deferred(backend, copy_op(layout.dtype), [array], layout)
+    region = read(readable(array))
+    backend.order((region[0],), ())
+    return region
+
+
+def copy_between_gpus(array: Array, target: GpuBackend) -> "ndarray":
+    """Return a copy on another GPU, which keeps the memory order as a download does."""
+    with LOCK:
+        memory, offset, layout = _without_gaps(array)
+        copy = new_array(target, compacted(layout))
+        if layout.size:
+            source = cast(GpuBackend, array._storage.backend)
+            source.copy_to_peer(memory.ptr + offset, target, read(copy)[0].ptr, layout.nbytes)
+    return copy
+
+
 def download(array: Array) -> np.ndarray:
     """Return a new NumPy array, which keeps the memory order of one that has no gaps."""
     backend, layout = array._storage.backend, array._layout
@@ -81,11 +104,7 @@ def download(array: Array) -> np.ndarray:
             host.reshape(-1).view(np.uint8).data[:] = bytes_in(array)
         return host
     with LOCK:
-        if not layout.dense:
-            layout = packed(layout.shape, layout.dtype)
-            array = deferred(backend, copy_op(layout.dtype), [array], layout)
-        memory, offset, layout = read(readable(array))
-        backend.order((memory,), ())
+        memory, offset, layout = _without_gaps(array)
     # The wait is outside the lock, so that other threads can go on launching.
     if layout.c_contiguous:
         host = np.empty(layout.shape, layout.dtype)

@@ -15,7 +15,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.convert import SCALAR_TYPES, as_array, backend_among, contiguous
-from xp_cuda._core.device import require_gpu
+from xp_cuda._core.device import check_stream, require_gpu
 from xp_cuda._core.dtypes import BOOL, INT64, DType
 from xp_cuda._core.errors import CompileException
 from xp_cuda._core.layout import (
@@ -210,15 +210,18 @@ class ElementwiseKernel(_ArrayKernel):
         stream: Stream | None = None,
     ) -> ndarray | Any:
         with stream or contextlib.nullcontext():
-            outputs = self._run(args, size, block_size)
+            outputs = self._run(args, size, block_size, stream)
         if self._no_return:
             return None
         return outputs[0] if len(outputs) == 1 and not self._return_tuple else tuple(outputs)
 
-    def _run(self, args: Sequence[Any], size: int | None, block_size: int | None) -> list[ndarray]:
+    def _run(
+        self, args: Sequence[Any], size: int | None, block_size: int | None, stream: Stream | None
+    ) -> list[ndarray]:
         if block_size is not None and not 1 <= operator.index(block_size) <= _LARGEST_BLOCK:
             raise ValueError(f"block_size must be from 1 to {_LARGEST_BLOCK}, not {block_size}")
         backend, operands, types = self._bind(args)
+        check_stream(stream, backend, "launch")
         shape = self._loop_shape(operands)
         if (shape is None) == (size is None):
             raise ValueError("size= is needed when, and only when, every array argument is raw")
@@ -359,11 +362,14 @@ class ReductionKernel(_ArrayKernel):
         stream: Stream | None = None,
     ) -> ndarray | Any:
         with stream or contextlib.nullcontext():
-            results = self._run(args if out is None else (*args, out), axis, bool(keepdims))
+            results = self._run(args if out is None else (*args, out), axis, bool(keepdims), stream)
         return results[0] if len(results) == 1 else tuple(results)
 
-    def _run(self, args: Sequence[Any], axis: Any, keepdims: bool) -> list[ndarray]:
+    def _run(
+        self, args: Sequence[Any], axis: Any, keepdims: bool, stream: Stream | None
+    ) -> list[ndarray]:
         backend, operands, types = self._bind(args)
+        check_stream(stream, backend, "launch")
         inputs, targets = operands[: self.nin], operands[self.nin :] or [None] * self.nout
         shape = self._loop_shape(inputs)
         if shape is None:

@@ -16,7 +16,7 @@ from xp_cuda._core.annotations import DTypeLike, ShapeLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, address_of
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.device import backend_for, require_gpu
+from xp_cuda._core.device import backend_for, check_stream, require_gpu
 from xp_cuda._core.dtypes import as_dtype
 from xp_cuda._core.foreign import adopted, is_foreign_gpu_array
 from xp_cuda._core.gpu import Build, LoadedModule, RawFunction
@@ -308,6 +308,7 @@ class RawKernel(PublicState):
             arrays = [x for x in values if isinstance(x, ndarray)]
             pointers = [x for x in values if isinstance(x, MemoryPointer)]
             backend = _backend_of(arrays, pointers)
+            check_stream(stream, backend, "launch")
             function = self._on(backend)
             values = [np.uint64(x.ptr) if isinstance(x, MemoryPointer) else x for x in values]
             regions = [write(x) for x in arrays]

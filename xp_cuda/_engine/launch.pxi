@@ -48,11 +48,14 @@ cdef int start_kernel(Launch launch, const char* arguments, void* stream) noexce
     cdef void* pointers[2]
     pointers[0], pointers[1] = <void*>arguments, <void*>PyBytes_AS_STRING(launch.constants)
     cdef int status
+    cdef bint switched = switch_to(context)
     with nogil:
         status = context.launch_kernel(
             launch.function, launch.blocks, launch.splits, 1, launch.threads, 1, 1,
             launch.shared_bytes, stream, pointers, NULL
         )
+    if switched:
+        switch_back(context)
     context.launches += not status
     return status
 
@@ -62,7 +65,6 @@ cdef int run_kernel(Launch launch, const char* arguments, Py_ssize_t nbytes) exc
     if not is_watched(launch.scheduler):
         queue = current_queue(launch.scheduler)
         flush_tape(queue)
-        # Setting the context costs a tenth of a launch. In another, or in none, this fails.
         if not start_kernel(launch, arguments, queue.handle):
             launch.scheduler.context.kernel_count += 1
             return 0

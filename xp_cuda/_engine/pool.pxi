@@ -44,6 +44,7 @@ cdef class Pool:
     cdef readonly Scheduler scheduler
     cdef public Py_ssize_t bytes_in_use, capacity, spare_room, largest_spare
     cdef public object allocator
+    cdef public int era  # it grows when the kind of memory changes: older blocks are not recycled
 
     OVERHEAD_OF_A_SPARE = SPARE_OVERHEAD
 
@@ -71,6 +72,7 @@ cdef class Memory:
     cdef public size_t ptr
     cdef public Py_ssize_t nbytes
     cdef Py_ssize_t block_bytes  # no fewer
+    cdef int era
     cdef readonly object owner
     cdef public Queue writer
     cdef public tuple readers
@@ -102,7 +104,7 @@ cdef int give_back(Memory memory) except -1:
     if is_finalizing() or memory.writer.spares is None:
         return 0  # the pool may have been taken apart already
     if memory.shared or memory.readers or memory.owner is not None or not (
-        0 < size <= pool.largest_spare and pool.spare_room > 0
+        0 < size <= pool.largest_spare and pool.spare_room > 0 and memory.era == pool.era
     ):
         try:
             exported = memory.nbytes if memory.shared else 0
@@ -141,7 +143,7 @@ cdef Memory new_memory(Pool pool, Py_ssize_t nbytes, Layout layout):
         memory.ptr, memory.owner = pool.fresh(nbytes, size, layout)
     pool.bytes_in_use += nbytes
     memory.pool, memory.nbytes, memory.block_bytes = pool, nbytes, size
-    memory.writer, memory.readers = queue, ()
+    memory.writer, memory.readers, memory.era = queue, (), pool.era
     if pool.scheduler.capture is not None and nbytes:
         pool.scheduler.capture.note_new(memory)
     return memory

@@ -30,11 +30,15 @@ cdef struct TapeArguments:  # tape.cuh's Arguments
 
 
 cdef class Context:
-    """What all the work on one device shares. A GPU's gives it the driver, as three addresses."""
+    """What all the work on one device shares. A GPU's gives it the driver, as a few addresses.
+
+    `with context:` makes it the thread's CUDA context, and then gives the caller's back.
+    """
 
     cdef LaunchKernel launch_kernel
-    cdef CallOnHandle set_current, query_stream
+    cdef CallOnHandle query_stream, get_current, set_current, push_current, pop_current
     cdef void* handle
+    cdef bint is_implied  # CUDA's runtime would give it to a thread that has none, so it may stay
     cdef void* tape_kernels[DTYPE_COUNT]
     cdef uint32_t editions  # a bit for each of those that has been loaded
     cdef public object observer
@@ -46,13 +50,46 @@ cdef class Context:
     # Grows as a map is launched, with no step between that can be interrupted.
     cdef public Py_ssize_t launches
 
-    def connect(self, size_t handle, size_t launch_kernel, size_t set_current, size_t query_stream):
-        self.handle, self.launch_kernel = <void*>handle, <LaunchKernel>launch_kernel
-        self.set_current, self.query_stream = <CallOnHandle>set_current, <CallOnHandle>query_stream
+    def connect(
+        self, size_t handle, bint is_implied, size_t launch_kernel, size_t query_stream,
+        size_t get_current, size_t set_current, size_t push_current, size_t pop_current,
+    ):
+        self.handle, self.is_implied = <void*>handle, is_implied
+        self.launch_kernel = <LaunchKernel>launch_kernel
+        self.query_stream = <CallOnHandle>query_stream
+        self.get_current, self.set_current = <CallOnHandle>get_current, <CallOnHandle>set_current
+        self.push_current, self.pop_current = <CallOnHandle>push_current, <CallOnHandle>pop_current
+
+    def __enter__(self):
+        cdef int status
+        if not switch_to(self):
+            status = self.push_current(self.handle)
+            if status:
+                self.fail(status)
+
+    def __exit__(self, kind, error, traceback):
+        switch_back(self)
 
     def add_edition(self, int edition, size_t function):
         self.tape_kernels[edition] = <void*>function
         self.editions |= 1 << edition
+
+
+cdef inline bint switch_to(Context context) noexcept nogil:
+    """Make it the thread's context, and tell whether `switch_back` must follow."""
+    cdef void* current = NULL
+    context.get_current(&current)
+    if current == context.handle:
+        return False
+    if current == NULL and context.is_implied:
+        context.set_current(context.handle)
+        return False
+    return not context.push_current(context.handle)
+
+
+cdef inline void switch_back(Context context) noexcept nogil:
+    cdef void* popped
+    context.pop_current(&popped)
 
 
 cdef inline int lowest_bit(uint32_t bits) noexcept nogil:
@@ -126,22 +163,21 @@ cdef int launch_batch(Queue queue) except -1:
     )
     cdef void* pointer = &arguments
     cdef void* kernel = context.tape_kernels[lowest_bit(queue.editions)]
-    cdef int status = 0, attempt
     queue.step_bytes = queue.constant_bytes = queue.is_awaited = queue.is_wide = 0
     if context.inherited:
         return 0
-    # Setting the context costs a tenth of a launch. In another, or in none, the launch fails.
-    for attempt in range(2):
-        status = context.launch_kernel(
-            kernel, 1, 1, 1, TAPE_THREADS, 1, 1, 0, queue.handle, &pointer, NULL
-        )
-        if not status:
-            queue.launched += 1
-            context.kernel_count += 1
-            context.tape_count += 1
-            return 0
-        context.set_current(context.handle)
-    context.fail(status)
+    cdef bint switched = switch_to(context)
+    cdef int status = context.launch_kernel(
+        kernel, 1, 1, 1, TAPE_THREADS, 1, 1, 0, queue.handle, &pointer, NULL
+    )
+    if switched:
+        switch_back(context)
+    if status:
+        context.fail(status)
+    queue.launched += 1
+    context.kernel_count += 1
+    context.tape_count += 1
+    return 0
 
 
 cdef int await_batch(Queue queue, uint64_t number) except -1:
@@ -155,7 +191,8 @@ cdef int await_batch(Queue queue, uint64_t number) except -1:
                 if xp_load_acquire(finished) >= number:
                     break
         if xp_load_acquire(finished) < number:
-            status = context.set_current(context.handle) or context.query_stream(queue.handle)
+            with context:
+                status = context.query_stream(queue.handle)
             if status not in (0, NOT_READY):
                 context.fail(status)
             PyErr_CheckSignals()

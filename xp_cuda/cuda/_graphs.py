@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from xp_cuda._core.annotations import StreamLike
-from xp_cuda._core.device import backend_for, require_gpu
+from xp_cuda._core.device import backend_for, check_stream, require_gpu
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.gpu import GpuBackend, Recording
 from xp_cuda._core.lending import close_loans
@@ -79,6 +79,7 @@ class Graph:
         stream
             The stream to use, in the place of the current one.
         """
+        check_stream(stream, self._gpu, "graph")
         with stream or contextlib.nullcontext(), LOCK:
             if self._gpu.capturing or self._recording is None:
                 raise CaptureError(

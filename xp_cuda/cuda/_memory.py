@@ -8,7 +8,7 @@ import math
 import operator
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -161,6 +161,27 @@ class MemoryPool:
         if own := self._own():
             own.drop_free()
 
+    def get_kind(self) -> str:
+        """Return the kind of memory that new arrays get: "pool" or "plain"."""
+        return self._default("get_kind").kind
+
+    def set_kind(self, kind: Literal["pool", "plain"]) -> None:
+        """Choose the kind of memory that new arrays get, as XP_CUDA_ALLOCATOR does at the start.
+
+        Parameters
+        ----------
+        kind
+            "pool" is CUDA's stream-ordered memory, and the default where the GPU has it. "plain"
+            is that of `cudaMalloc`, which has IPC handles and serves RDMA, as MPI needs.
+        """
+        with LOCK:
+            self._default("set_kind").set_kind(kind)
+
+    def _default(self, method: str) -> Pool:
+        if self._source is not None:
+            raise ValueError(f"a pool of an allocator's blocks has no {method}: only the default")
+        return _pool()
+
     def get_limit(self) -> int:
         """Return the limit on `used_bytes`, or 0 if there is none."""
         return own.limit if (own := self._own()) else _pool().limit
@@ -215,7 +236,8 @@ def _unless_the_pool(allocator: Allocator | None) -> Allocator | None:
 class _Allocators:
     """What a device has been given: for all threads, and by `using_allocator` for some."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: Device) -> None:
+        self._device = device
         self.shared: Allocator | None = None
         self.blocks: list[tuple[int, Allocator | None]] = []  # by thread, the innermost last
 
@@ -224,16 +246,18 @@ class _Allocators:
         return next((x for owner, x in reversed(self.blocks) if owner == thread), self.shared)
 
     def __call__(self, nbytes: int) -> Any:
-        chosen = _unless_the_pool(self.chosen())
-        return NotImplemented if chosen is None else chosen(nbytes)
+        if (chosen := _unless_the_pool(self.chosen())) is None:
+            return NotImplemented
+        with self._device:  # that of the array, which need not be the current one
+            return chosen(nbytes)
 
     def apply(self, pool: Pool) -> None:
-        pool.allocator = self if self.blocks else _unless_the_pool(self.shared)
+        pool.allocator = self if self.blocks or _unless_the_pool(self.shared) is not None else None
 
 
 @functools.cache
 def _allocators(gpu: GpuBackend) -> _Allocators:
-    return _Allocators()
+    return _Allocators(Device(gpu.name))
 
 
 def set_allocator(allocator: Callable[[int], Any] | None = None) -> None:

@@ -4,10 +4,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from xp_cuda._core.block_sizes import rounded_size
 from xp_cuda._core.errors import OutOfMemoryError
 from xp_cuda._engine import LOCK
-
-_UNIT = 512
 
 
 def byte_count(size: int) -> int:
@@ -37,9 +36,7 @@ class Recycler:
 
     def lease(self, size: int) -> Lease:
         size = byte_count(size)
-        # Eight sizes to an octave, so that requests which drift still find blocks.
-        unit = max(_UNIT, 1 << max(size.bit_length() - 4, 0))
-        nbytes = max(-(-size // unit), 1) * unit
+        nbytes = rounded_size(size)
         with LOCK:
             if self.limit and self.used_bytes() + nbytes > self.limit:
                 raise OutOfMemoryError(

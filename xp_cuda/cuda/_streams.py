@@ -6,7 +6,7 @@ import operator
 import threading
 from typing import Self
 
-from xp_cuda._core.device import Device, backend_for, device_named, require_gpu
+from xp_cuda._core.device import Device, backend_for, check_stream, device_named, require_gpu
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.gpu import Queue, Scheduler
 from xp_cuda._engine import LOCK, materialize_all
@@ -218,10 +218,10 @@ class Stream:
         Parameters
         ----------
         event
-            An event that has been recorded, on any stream.
+            An event that has been recorded, on any stream of any GPU.
         """
         self._launch_pending("Waiting for an event")
-        event._event.hold_up(self.ptr)
+        self._scheduler.hold_up(self.ptr, event._event)
 
     def is_capturing(self) -> bool:
         """Tell whether `begin_capture` has been called, and `end_capture` not yet."""
@@ -340,6 +340,7 @@ class Event:
             The stream to use, in the place of the current one.
         """
         stream = stream or get_current_stream(self._gpu.name)
+        check_stream(stream, self._gpu, "event")
         stream._launch_pending("Recording an event")
         self._event.record(stream.ptr)
         self._recorded = True
@@ -367,4 +368,6 @@ def get_elapsed_time(start_event: Event, end_event: Event) -> float:
     """
     if not all(event._timed and event._recorded for event in (start_event, end_event)):
         raise ValueError("both events must have been recorded, and with timing enabled")
+    if (first := start_event._gpu.name) != (last := end_event._gpu.name):
+        raise ValueError(f"the events are on different devices, {first} and {last}")
     return end_event._event.seconds_since(start_event._event) * 1e3

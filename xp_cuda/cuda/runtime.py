@@ -21,8 +21,9 @@ __all__ = [
     "CUDARuntimeError", "PointerAttributes", "deviceCanAccessPeer", "deviceGetAttribute",
     "deviceGetLimit", "deviceGetPCIBusId", "deviceSetLimit", "deviceSynchronize",
     "driverGetVersion", "free", "freeHost", "getDevice", "getDeviceCount", "getDeviceProperties",
-    "hostAlloc", "hostRegister", "hostUnregister", "is_hip", "malloc", "mallocManaged",
-    "memGetInfo", "memcpy", "memcpyAsync", "memset", "memsetAsync", "pointerGetAttributes",
+    "hostAlloc", "hostRegister", "hostUnregister", "ipcCloseMemHandle", "ipcGetMemHandle",
+    "ipcOpenMemHandle", "is_hip", "malloc", "mallocManaged", "memGetInfo", "memcpy", "memcpyAsync",
+    "memset", "memsetAsync", "pointerGetAttributes",
     "profilerStart", "profilerStop", "runtimeGetVersion", "setDevice", "streamCreate",
     "streamCreateWithFlags", "streamDestroy", "streamSynchronize",
 ]  # fmt: skip
@@ -41,8 +42,8 @@ def _on_device(name: str, *arguments: object) -> Any:
     with LOCK:
         materialize_all()
         gpu.runtime.scheduler.launch_queue.lend()
-        gpu.activate()
-    return _ask(name, *arguments)
+    with gpu.activated:
+        return _ask(name, *arguments)
 
 
 def getDeviceCount() -> int:
@@ -61,7 +62,7 @@ def getDevice() -> int:
 
 def setDevice(device: int) -> None:
     """Make a GPU the one on which this thread creates arrays."""
-    backend_for(Device(device).use()).activate()
+    Device(device).use()
 
 
 def getDeviceProperties(device: int) -> dict[str, Any]:
@@ -144,6 +145,26 @@ def mallocManaged(size: int, flags: int = 1) -> int:
 def free(ptr: int) -> None:
     """Free what `malloc` or `mallocManaged` returned."""
     _on_device("cudaFree", ptr)
+
+
+def ipcGetMemHandle(devPtr: int) -> bytes:
+    """Return a handle by which another process can open the block that starts at an address.
+
+    Only plain memory has one: see `MemoryPool.set_kind`.
+    """
+    with require_gpu(backend_for(None), "ipcGetMemHandle").activated:
+        return bytes(cuda_runtime().ipc_handle(devPtr))
+
+
+def ipcOpenMemHandle(handle: bytes, flags: int = 1) -> int:
+    """Return this process's address for another's block, which `UnownedMemory` can wrap."""
+    return int(_on_device("cudaIpcOpenMemHandle", cuda_runtime().as_ipc_handle(handle), flags))
+
+
+def ipcCloseMemHandle(devPtr: int) -> None:
+    """Wait for the current device, and undo `ipcOpenMemHandle`."""
+    deviceSynchronize()
+    _on_device("cudaIpcCloseMemHandle", devPtr)
 
 
 def hostAlloc(size: int, flags: int) -> int:

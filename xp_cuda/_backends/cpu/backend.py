@@ -6,6 +6,7 @@ import math
 import time
 import typing
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,6 +73,8 @@ class CpuBackend(Engine):
 
     def prepare_for_exit(self) -> None:
         pass
+
+    activated = nullcontext()
 
     def activate(self) -> None:
         pass

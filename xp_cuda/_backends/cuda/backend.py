@@ -31,6 +31,7 @@ from xp_cuda._backends.cuda.runtime.events import Event
 from xp_cuda._backends.cuda.runtime.graphs import Recording
 from xp_cuda._backends.cuda.runtime.mailbox import PinnedMailbox
 from xp_cuda._backends.cuda.runtime.parts import Runtime
+from xp_cuda._backends.cuda.runtime.peers import copy_to_peer
 from xp_cuda._backends.cuda.runtime.pinned import PinnedBytes
 from xp_cuda._backends.cuda.runtime.raw import Module
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Region, Scan
@@ -56,7 +57,7 @@ class CudaBackend(Engine):
         self.runtime = runtime = Runtime(gpu)
         super().__init__(runtime.pool)
         scheduler, transfers = runtime.scheduler, runtime.transfers
-        self.activate = runtime.context.activate
+        self.activate, self.activated = runtime.context.activate, runtime.context
         self.upload, self.download = transfers.upload, transfers.download
         self.new_inbox, self.start_download = transfers.new_inbox, transfers.start_download
         self.end_downloads = transfers.end_downloads
@@ -264,6 +265,9 @@ class CudaBackend(Engine):
 
     def limit_memory(self, nbytes: int) -> None:
         self.runtime.pool.capacity, self.sweep_above = nbytes or self.gpu.memory, 0
+
+    def copy_to_peer(self, start: int, peer: Any, landing: int, nbytes: int) -> None:
+        copy_to_peer(self.runtime, start, peer.runtime, landing, nbytes)
 
     def drop_finished(self) -> None:
         self.runtime.context.drop_finished()

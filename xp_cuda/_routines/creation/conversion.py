@@ -16,6 +16,7 @@ from xp_cuda._core.convert import (
     copied,
     from_host,
     host_array,
+    moved,
     warn_if_imaginary_part_is_lost,
 )
 from xp_cuda._core.device import Device, backend_for
@@ -99,7 +100,7 @@ def asarray(
     if backend is not None and backend is not backend_of(source):
         if copy is False:
             raise _copy_needed(f"the array is on {source.device}, not {backend.name}")
-        source, copy = from_host(source.get(), backend), None
+        source, copy = moved(source, backend), None
     return _converted(source, wanted, order, copy)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import contiguous
+from xp_cuda._core.device import check_stream
 from xp_cuda._core.errors import CaptureError
 from xp_cuda._core.layout import order_letter, packed
 from xp_cuda._core.primitives import copy_into, new_array
@@ -27,6 +28,7 @@ def _check_match(array: ndarray, host: Any, label: str) -> None:
 def get_into(
     array: ndarray, stream: Any, out: Any, blocking: bool | None, order: Any = None
 ) -> np.ndarray:
+    check_stream(stream, backend_of(array), "array")
     with stream or contextlib.nullcontext():
         if out is None:
             in_order = order_letter(order, "K")
@@ -56,6 +58,7 @@ def set_from(array: ndarray, host: Any, stream: Any) -> None:
     if not host.size:
         return
     backend = backend_of(array)
+    check_stream(stream, backend, "array")
     if host.flags.f_contiguous and host.ndim > 1:
         array, host = array.T, host.T
     with stream or contextlib.nullcontext():

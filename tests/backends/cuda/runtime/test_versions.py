@@ -103,7 +103,7 @@ def test_a_driver_that_cannot_record_a_context_waits_for_it(monkeypatch, version
         cuCtxSynchronize=lambda: made.append("wait") or (0,),
         cuCtxRecordEvent=lambda handle, event: made.append("record") or (0,),
     )
-    old = SimpleNamespace(gpu=SimpleNamespace(driver_version=version), _handle=0)
+    old = SimpleNamespace(gpu=SimpleNamespace(driver_version=version), handle=0)
     with monkeypatch.context() as patch:
         patch.setattr(context, "cu", calls)
         context.Context.record_all_work(old, None)

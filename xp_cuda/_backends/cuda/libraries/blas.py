@@ -76,8 +76,8 @@ class LentHandle(threading.local):
         ).atexit = False
 
     def on_current_stream(self) -> int:
-        self._runtime.context.activate()
-        cublas.set_stream(self._handle, int(self._runtime.scheduler.launch_queue.lend()))
+        with self._runtime.context:
+            cublas.set_stream(self._handle, int(self._runtime.scheduler.launch_queue.lend()))
         return self._handle
 
 

@@ -39,8 +39,7 @@ class Failures:
 def set_up(pool: Pool, library: str, create: Callable[[], _Result]) -> _Result:
     """Make a handle or a plan. Those allocate outside the pool, which may be hoarding the room."""
     failures = Failures(pool, "setting up")
-    pool.context.activate()
-    with loading(library):
+    with pool.context, loading(library):
         try:
             with failures:
                 return create()

@@ -98,6 +98,7 @@ class _Factors:
         self._runtime.scheduler.refuse_capture("A solve with sparse factors")
         columns = b[2].size // self._rows
         with (
+            self._runtime.context,
             Failures(self._runtime.pool, "a sparse solve"),
             self._dense(address_of(b), columns) as sides,
             self._dense(address_of(x), columns) as solutions,
@@ -109,7 +110,7 @@ def lu_factors(runtime: Runtime, matrix: Sequence[Region]) -> _Factors | None:
     runtime.scheduler.refuse_capture("A sparse factorisation")
     if not _is_installed():
         return None
-    with Failures(runtime.pool, "a sparse factorisation"):
+    with runtime.context, Failures(runtime.pool, "a sparse factorisation"):
         factors = _Factors(runtime, matrix)
         try:
             return factors if factors.factorize() else None

@@ -4,22 +4,29 @@ import os
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from cuda.bindings import driver as cu
 
 from xp_cuda import _engine as engine
 from xp_cuda._backends.cuda.runtime.driver import OLDEST_DRIVER, Gpu, check
 
-_ENGINE_CALLS = (b"cuLaunchKernel", b"cuCtxSetCurrent", b"cuStreamQuery")
+_T = TypeVar("_T")
+
+_ENGINE_CALLS = (
+    *(b"cuLaunchKernel", b"cuStreamQuery"),
+    *(b"cuCtxGetCurrent", b"cuCtxSetCurrent", b"cuCtxPushCurrent", b"cuCtxPopCurrent"),
+)
 
 
 class Context(engine.Context):
+    """Call the driver inside `with context:`, since the thread's own may be another GPU's."""
+
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
-        self._handle = check(cu.cuDevicePrimaryCtxRetain(gpu.handle))
+        self.handle = gpu.open_context()
         calls = [check(cu.cuGetProcAddress(name, OLDEST_DRIVER, 0))[0] for name in _ENGINE_CALLS]
-        self.connect(int(self._handle), *map(int, calls))
+        self.connect(int(self.handle), gpu.ordinal == 0, *map(int, calls))
         self.debug = os.environ.get("XP_CUDA_DEBUG") == "1"
         os.register_at_fork(after_in_child=partial(setattr, self, "inherited", True))
         self._in_flight: deque[tuple[Any, object]] = deque()
@@ -30,7 +37,7 @@ class Context(engine.Context):
         self._relaxed = cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
 
     def activate(self) -> None:
-        if (result := cu.cuCtxSetCurrent(self._handle))[0]:
+        if (result := cu.cuCtxSetCurrent(self.handle))[0]:
             check(result)
 
     def fail(self, status: int) -> None:
@@ -64,15 +71,16 @@ class Context(engine.Context):
     def drop_finished(self) -> None:
         while self._in_flight:
             entry = self._in_flight.popleft()  # another thread, or a finalizer, may be here too
-            if self.driver.cuEventQuery(entry[0])[0]:
-                self._in_flight.appendleft(entry)
-                return
-            self.driver.cuEventDestroy(entry[0])
+            with self:
+                if self.driver.cuEventQuery(entry[0])[0]:
+                    self._in_flight.appendleft(entry)
+                    return
+                self.driver.cuEventDestroy(entry[0])
 
     def record_all_work(self, event: Any) -> None:
         """Have an event stand for the work so far on every stream, other libraries' too."""
         if self.gpu.driver_version >= 12050:
-            check(cu.cuCtxRecordEvent(self._handle, event))
+            check(cu.cuCtxRecordEvent(self.handle, event))
         else:  # it cannot, so leave no work for the event to stand for
             check(cu.cuCtxSynchronize())
 
@@ -85,16 +93,20 @@ class Context(engine.Context):
         """Call the driver from a finalizer: on any thread, at any time, raising nothing."""
         if (postponed := self._postponed) is not None:
             postponed.append(action)
-        elif not self.driver.cuCtxPushCurrent(self._handle)[0]:
-            # Otherwise even a query would spoil a capture that another library is making.
-            mode = self.driver.cuThreadExchangeStreamCaptureMode(self._relaxed)[1]
-            try:
-                action()
-            except Exception:  # only a lost context fails here, and that is reported elsewhere
-                return
-            finally:
-                self.driver.cuThreadExchangeStreamCaptureMode(mode)
-                self.driver.cuCtxPopCurrent()
+            return
+        try:
+            with self:
+                self.beside_captures(action)
+        except Exception:  # only a lost context fails here, and that is reported elsewhere
+            return
+
+    def beside_captures(self, call: Callable[..., _T], *arguments: object) -> _T:
+        """Make a call that would spoil a capture of another library's, as even a query does."""
+        mode = self.driver.cuThreadExchangeStreamCaptureMode(self._relaxed)[1]
+        try:
+            return call(*arguments)
+        finally:
+            self.driver.cuThreadExchangeStreamCaptureMode(mode)
 
     def postpone_finalizers(self) -> None:
         """For a capture, which a wait would spoil."""

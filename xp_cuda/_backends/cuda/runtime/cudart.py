@@ -3,6 +3,7 @@
 It shares the driver's primary contexts with us, and works in whichever is current.
 """
 
+import ctypes
 import enum
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from xp_cuda._core.errors import CudaError, OutOfMemoryError
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.backend import CudaBackend
+
+_IPC_HANDLE_BYTES = 64
 
 # CUDA 13 took these out of `cudaDeviceProp`, and programs still read them.
 _FORMER_PROPERTIES = {
@@ -80,6 +83,24 @@ def device_holding(address: int) -> int | None:
     return None if found.type == rt.cudaMemoryType.cudaMemoryTypeUnregistered else found.device
 
 
+def ipc_handle(address: int) -> bytes:
+    try:
+        handle = call("cudaIpcGetMemHandle", address)
+    except CudaError as error:
+        if error.status == rt.cudaError_t.cudaErrorInvalidValue:
+            error.add_note("Memory from a pool has no IPC handle: set XP_CUDA_ALLOCATOR=plain.")
+        raise
+    return ctypes.string_at(handle.getPtr(), _IPC_HANDLE_BYTES)
+
+
+def as_ipc_handle(data: bytes) -> Any:
+    if len(data := bytes(memoryview(data))) != _IPC_HANDLE_BYTES:
+        raise ValueError(f"an IPC handle has {_IPC_HANDLE_BYTES} bytes, not {len(data)}")
+    handle = rt.cudaIpcMemHandle_t()
+    ctypes.memmove(handle.getPtr(), data, _IPC_HANDLE_BYTES)
+    return handle
+
+
 class Allocation:
     """A block that belongs to no pool."""
 
@@ -87,12 +108,12 @@ class Allocation:
 
     def __init__(self, backend: "CudaBackend", nbytes: int, is_managed: bool) -> None:
         self._context, self._free = backend.runtime.context, rt.cudaFree
-        self._context.activate()
         name, *flags = (
             ("cudaMallocManaged", rt.cudaMemAttachGlobal) if is_managed else ("cudaMalloc",)
         )
         try:
-            self.ptr = int(call(name, nbytes, *flags)) if nbytes else 0
+            with self._context:
+                self.ptr = int(call(name, nbytes, *flags)) if nbytes else 0
         except CudaError as error:
             if error.status != rt.cudaError_t.cudaErrorMemoryAllocation:
                 raise

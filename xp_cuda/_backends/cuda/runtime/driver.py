@@ -99,6 +99,7 @@ class Gpu:
         self.memory: int = check(cu.cuDeviceTotalMem(self.handle))
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
         self.most_shared_bytes = self._attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
+        self.has_memory_pools = bool(self._attribute("MEMORY_POOLS_SUPPORTED"))
         major, minor = (
             self._attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR")
         )
@@ -116,6 +117,10 @@ class Gpu:
                 f"the {self.name} is too old: its compute capability is {has}, and xp_cuda needs "
                 f"{needed} or more"
             )
+
+    def open_context(self) -> Any:
+        """Return the primary one, which other libraries share."""
+        return check(cu.cuDevicePrimaryCtxRetain(self.handle))
 
     def _attribute(self, name: str) -> int:
         attribute = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")

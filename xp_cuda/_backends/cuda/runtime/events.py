@@ -22,12 +22,9 @@ class Event:
     def __init__(self, context: Context, block: bool = False, timed: bool = True) -> None:
         self._context = context
         flags = cu.CUevent_flags
-        context.activate()
-        self.handle = check(
-            cu.cuEventCreate(
-                block * flags.CU_EVENT_BLOCKING_SYNC | (not timed) * flags.CU_EVENT_DISABLE_TIMING
-            )
-        )
+        chosen = block * flags.CU_EVENT_BLOCKING_SYNC | (not timed) * flags.CU_EVENT_DISABLE_TIMING
+        with context:
+            self.handle = check(cu.cuEventCreate(chosen))
 
     def __del__(self) -> None:
         if (handle := self.handle) is not None:
@@ -35,20 +32,19 @@ class Event:
             self._context.finalize(lambda: destroy(handle))
 
     def record(self, stream: Any) -> None:
-        self._context.activate()
-        check(cu.cuEventRecord(self.handle, stream))
-
-    def hold_up(self, stream: Any) -> None:
-        self._context.activate()
-        check(cu.cuStreamWaitEvent(stream, self.handle, 0))
+        with self._context:
+            check(cu.cuEventRecord(self.handle, stream))
 
     def done(self) -> bool:
-        return has_finished(cu.cuEventQuery(self.handle))
+        with self._context:
+            return has_finished(cu.cuEventQuery(self.handle))
 
     def synchronize(self) -> None:
-        check(cu.cuEventSynchronize(self.handle))
+        with self._context:
+            check(cu.cuEventSynchronize(self.handle))
 
     def seconds_since(self, start: Self) -> float:
         start.synchronize()
         self.synchronize()
-        return float(check(cu.cuEventElapsedTime(start.handle, self.handle))) / 1e3
+        with self._context:
+            return float(check(cu.cuEventElapsedTime(start.handle, self.handle))) / 1e3

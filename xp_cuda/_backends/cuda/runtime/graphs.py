@@ -17,15 +17,18 @@ class Recording:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._queue = runtime.scheduler.new_queue(non_blocking=True)
-        runtime.context.activate()
         # Relaxed, because allocations and module loads go on outside the graph meanwhile.
         relaxed = cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
-        check(cu.cuStreamBeginCapture(self._queue.lend(), relaxed))
+        with runtime.context:
+            check(cu.cuStreamBeginCapture(self._queue.lend(), relaxed))
         self._capture = runtime.scheduler.start_capturing(self._queue)
 
     def finish(self, keep: bool) -> None:
+        with self._runtime.context:
+            self._finish(keep)
+
+    def _finish(self, keep: bool) -> None:
         runtime = self._runtime
-        runtime.context.activate()
         ended = cu.cuStreamEndCapture(self._capture.lend())
         runtime.scheduler.stop_capturing()
         runtime.scheduler.idle_queues.append(self._queue)

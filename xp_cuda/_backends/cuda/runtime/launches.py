@@ -10,6 +10,7 @@ from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.runtime import compiler
 from xp_cuda._backends.cuda.runtime.compiler import Recipe
+from xp_cuda._backends.cuda.runtime.context import Context
 from xp_cuda._backends.cuda.runtime.driver import check
 from xp_cuda._backends.cuda.runtime.events import Event
 from xp_cuda._backends.cuda.runtime.scheduler import Scheduler
@@ -23,6 +24,20 @@ BLOCK = 256  # threads; the same in types.cuh
 class Kernel(NamedTuple):
     name: str
     handle: Any
+
+
+class _InContext(NamedTuple):
+    """`with context:` that gives a stream. A generator would cost a small launch too much."""
+
+    context: Context
+    stream: int
+
+    def __enter__(self) -> int:
+        self.context.__enter__()
+        return self.stream
+
+    def __exit__(self, *exception: object) -> None:
+        self.context.__exit__(*exception)
 
 
 class Kernels:
@@ -49,8 +64,8 @@ class Kernels:
         image, compiled = build()
         if compiled:
             self.count_compile()
-        self._context.activate()
-        return check(cu.cuModuleLoadData(image))
+        with self._context:
+            return check(cu.cuModuleLoadData(image))
 
     def function(
         self,
@@ -67,8 +82,8 @@ class Kernels:
         if kernel is None:
             if recipe not in self._modules:
                 self._modules[recipe] = self.load(lambda: compiler.cached_cubin(*self.job(recipe)))
-            self._context.activate()
-            handle = check(cu.cuModuleGetFunction(self._modules[recipe], name.encode()))
+            with self._context:
+                handle = check(cu.cuModuleGetFunction(self._modules[recipe], name.encode()))
             kernel = self._functions[recipe, name] = Kernel(name, handle)
         return kernel
 
@@ -91,10 +106,12 @@ class Kernels:
     def allow_all_shared_memory(self, kernel: Kernel) -> int:
         """Return how much a launch may then ask for."""
         attributes = cu.CUfunction_attribute
-        own = cu.cuFuncGetAttribute(attributes.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.handle)
-        nbytes: int = self._context.gpu.most_shared_bytes - check(own)
+        static = attributes.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
         limit = attributes.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-        check(cu.cuFuncSetAttribute(kernel.handle, limit, nbytes))
+        with self._context:
+            own: int = check(cu.cuFuncGetAttribute(static, kernel.handle))
+            nbytes = self._context.gpu.most_shared_bytes - own
+            check(cu.cuFuncSetAttribute(kernel.handle, limit, nbytes))
         return nbytes
 
     def launch_of(self, kernel: Kernel, blocks: int, splits: int, constants: bytes) -> Launch:
@@ -111,34 +128,36 @@ class Kernels:
         self.launch_of(kernel, blocks, 1, b"").run(struct.pack(f"{len(integers)}q", *integers))
 
     def launching(self, name: str) -> contextlib.AbstractContextManager[int]:
-        """Count, time and debug what the block launches on the stream that it is given."""
+        """Count, time and debug what the block launches, in our context, on the given stream."""
         self._stop_if_exiting()
         self._context.kernel_count += 1
-        self._context.activate()
         if self._scheduler.capture is not None or not (
             self._context.debug or self._context.observer is not None
         ):
-            return contextlib.nullcontext(int(self._scheduler.launch_queue.lend()))
+            return _InContext(self._context, int(self._scheduler.launch_queue.lend()))
         return self._watching(name)
 
     @contextlib.contextmanager
     def _watching(self, name: str) -> Iterator[int]:
         observer, stream = self._context.observer, self._scheduler.launch_queue.lend()
         if observer is None:
-            yield int(stream)
+            with self._context:
+                yield int(stream)
         else:
             start, end = Event(self._context), Event(self._context)
             self._context.observer = None  # a library call's own helper kernels are timed with it
             try:
                 start.record(stream)
-                yield int(stream)
+                with self._context:
+                    yield int(stream)
                 end.record(stream)
             finally:
                 self._context.observer = observer
             observer.kernel(name, lambda: end.seconds_since(start))
         if self._context.debug:
             try:
-                check(cu.cuStreamSynchronize(stream))
+                with self._context:
+                    check(cu.cuStreamSynchronize(stream))
             except CudaError as error:
                 raise type(error)(
                     f"kernel {name!r}, launched at {call_site()[0]}: {error}"

@@ -1,4 +1,4 @@
-"""Device memory, from a stream-ordered pool of the driver's or from the user's allocator."""
+"""Device memory, from the driver or from the user's allocator: its limit, and its reuse."""
 
 import gc
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda import _engine as engine
+from xp_cuda._backends.cuda.runtime.blocks import Blocks
 from xp_cuda._backends.cuda.runtime.driver import check
 from xp_cuda._backends.cuda.runtime.queues import Queue
 from xp_cuda._backends.cuda.runtime.scheduler import Scheduler
@@ -18,8 +19,8 @@ _ALIGNMENT = 16
 
 
 class Pool(engine.Pool):
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler, self.context = scheduler, scheduler.context
+    def __init__(self, scheduler: Scheduler, blocks: Blocks) -> None:
+        self._scheduler, self.context, self._blocks = scheduler, scheduler.context, blocks
         gpu = self.context.gpu
         super().__init__(scheduler, gpu.memory)
         self._device_bytes = gpu.memory
@@ -27,15 +28,6 @@ class Pool(engine.Pool):
         # Blocks are recycled here while a round trip to the driver would outlast their kernel.
         self.largest_spare = 32 << 20
         self.spare_room = self._spare_budget = min(gpu.memory // 64, 256 << 20)
-
-        self.context.activate()
-        properties = cu.CUmemPoolProps()
-        properties.allocType = cu.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
-        properties.location.type = cu.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
-        properties.location.id = gpu.ordinal
-        self._handle = check(cu.cuMemPoolCreate(properties))
-        threshold = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
-        check(cu.cuMemPoolSetAttribute(self._handle, threshold, cu.cuuint64_t(2**64 - 1)))
 
     def fresh(self, nbytes: int, block_bytes: int, layout: Layout | None) -> tuple[int, Any]:
         """Return an address, and its owner if the user's allocator has given it."""
@@ -66,7 +58,6 @@ class Pool(engine.Pool):
         return int(queue.scratch[purpose].ptr)
 
     def _from_allocator(self, allocator: Callable[[int], Any], nbytes: int) -> Any:
-        self.context.activate()
         try:
             block = allocator(nbytes)
         except MemoryError:
@@ -83,20 +74,20 @@ class Pool(engine.Pool):
         return block
 
     def _from_driver(self, nbytes: int, layout: Layout | None) -> int:
-        self.context.activate()
         queue = self._scheduler.thread.queue
         if (
             self.spare_room <= 0
             or len(queue.spares) * self.OVERHEAD_OF_A_SPARE > self._spare_budget
         ):
             self._free_spares()  # they are of sizes that the program no longer asks for
-        result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.stream_for_allocation)
-        if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-            self.free_unused()
-            result = cu.cuMemAllocFromPoolAsync(nbytes, self._handle, queue.stream_for_allocation)
-        if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+        with self.context:
+            address = self._blocks.allocate(nbytes, queue.stream_for_allocation)
+            if address is None:
+                self.free_unused()
+                address = self._blocks.allocate(nbytes, queue.stream_for_allocation)
+        if address is None:
             raise self._out_of_memory(nbytes, layout)
-        return int(check(result))
+        return address
 
     def _out_of_memory(self, nbytes: int, layout: Layout | None) -> OutOfMemoryError:
         purpose = "working space"
@@ -112,37 +103,49 @@ class Pool(engine.Pool):
     def limit(self) -> int:
         return self.capacity if self.capacity < self._device_bytes else 0
 
+    @property
+    def kind(self) -> str:
+        return self._blocks.kind
+
+    def set_kind(self, kind: str) -> None:
+        if kind != self.kind:
+            self._blocks.choose(kind, "the kind of memory")
+            self.era += 1
+            self._free_spares()
+
     def device_memory(self) -> tuple[int, int]:
         """Return the GPU's free and total bytes."""
-        self.context.activate()
-        free, total = check(cu.cuMemGetInfo())
+        with self.context:
+            free, total = check(cu.cuMemGetInfo())
         return free, total
 
     def reserved_bytes(self) -> int:
-        reserved = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT
-        return int(check(cu.cuMemPoolGetAttribute(self._handle, reserved)))
+        with self.context:
+            return self._blocks.reserved_bytes()
 
     def spare_count(self) -> int:
         queues = self._scheduler.queues
-        return sum(len(blocks) for queue in queues for blocks in queue.spares.values())
+        spares = sum(len(blocks) for queue in queues for blocks in queue.spares.values())
+        return spares + self._blocks.idle_count()
 
     def _free_spares(self) -> None:
         self.spare_room = self._spare_budget
-        for queue in self._scheduler.queues:
-            for nbytes in list(queue.spares):
-                for ptr in queue.spares.pop(nbytes):
-                    check(cu.cuMemFreeAsync(ptr, queue.lend()))
+        with self.context:
+            for queue in self._scheduler.queues:
+                for nbytes in list(queue.spares):
+                    for ptr in queue.spares.pop(nbytes):
+                        check(self._blocks.free(ptr, queue.lend()))
 
     def free_unused(self) -> None:
         """Give garbage, cached plans and cached blocks back to the driver."""
         gc.collect()
         if self._scheduler.capture is None:
-            self.context.activate()
             for drop in self.cache_droppers:
                 drop()
             self._free_spares()
             self._scheduler.wait_for_device()
-            check(cu.cuMemPoolTrimTo(self._handle, 0))
+            with self.context:
+                self._blocks.trim()
 
     def release(
         self, ptr: int, queue: Queue, readers: tuple[Queue, ...], owner: object, exported: int
@@ -154,13 +157,14 @@ class Pool(engine.Pool):
         context, quarantine = self.context, self._scheduler.quarantine
 
         def free() -> None:
-            if owner is not None and context.is_recording(queue.stream_for_allocation):
+            needs_event = owner is not None or self._blocks.is_plain(ptr)
+            if needs_event and context.is_recording(queue.stream_for_allocation):
                 quarantine.add(ptr, 0, owner)
                 return
             for reader in readers:
                 context.chain(reader.lend(), queue.lend())
             if owner is None:
-                context.driver.cuMemFreeAsync(ptr, queue.lend())
+                self._blocks.free(ptr, queue.lend())
             else:
                 context.drop_finished()
                 context.keep_until_done(queue.lend(), owner)

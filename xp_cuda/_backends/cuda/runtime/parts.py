@@ -1,5 +1,6 @@
 """The parts that one GPU's work is done with. Each knows only those that are made before it."""
 
+from xp_cuda._backends.cuda.runtime.blocks import Blocks
 from xp_cuda._backends.cuda.runtime.context import Context
 from xp_cuda._backends.cuda.runtime.driver import Gpu
 from xp_cuda._backends.cuda.runtime.launches import Kernels
@@ -13,8 +14,9 @@ class Runtime:
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
         self.context = Context(gpu)
-        self.scheduler = Scheduler(self.context)
-        self.pool = Pool(self.scheduler)
+        self.blocks = Blocks(self.context)
+        self.scheduler = Scheduler(self.context, self.blocks)
+        self.pool = Pool(self.scheduler, self.blocks)
         self.kernels = Kernels(self.scheduler)
         self.tiers = Tiers(self.scheduler, self.kernels)
         self.transfers = Transfers(self.scheduler)

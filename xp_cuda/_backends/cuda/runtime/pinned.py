@@ -8,8 +8,8 @@ from xp_cuda._core.errors import OutOfMemoryError
 
 
 def allocate_pinned(context: Context, nbytes: int) -> int:
-    context.activate()
-    result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
+    with context:
+        result = cu.cuMemHostAlloc(max(nbytes, 1), cu.CU_MEMHOSTALLOC_PORTABLE)
     if result[0] == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
         raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes of pinned host memory")
     return int(check(result))

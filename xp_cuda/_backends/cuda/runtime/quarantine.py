@@ -3,8 +3,7 @@
 from collections import deque
 from typing import Any
 
-from cuda.bindings import driver as cu
-
+from xp_cuda._backends.cuda.runtime.blocks import Blocks
 from xp_cuda._backends.cuda.runtime.context import Context
 from xp_cuda._backends.cuda.runtime.driver import check
 
@@ -15,8 +14,8 @@ _LEAST_CHARGE = 1 << 20  # bytes; it bounds the number of blocks
 class Quarantine:
     """To wait for a whole context spoils anyone's capture, so a finalizer only lists a block."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, source: Blocks) -> None:
+        self._context, self._source = context, source
         self._blocks: deque[tuple[int, object]] = deque()
         self._room = self._budget = context.gpu.memory // _SHARE_OF_MEMORY
 
@@ -37,6 +36,6 @@ class Quarantine:
         for _ in range(min(count, len(self._blocks))):
             ptr, owner = self._blocks.popleft()
             if owner is None:
-                check(cu.cuMemFreeAsync(ptr, stream))
+                check(self._source.free(ptr, stream))
             else:
                 self._context.keep_until_done(stream, owner)

@@ -37,12 +37,12 @@ class Queue(engine.Queue):
 
     def hold_up(self, stream: Any) -> None:
         """Make a stream wait for the work so far."""
-        self._context.activate()
-        check(self._context.chain(self.lend(), stream))
+        with self._context:
+            check(self._context.chain(self.lend(), stream))
 
     def clear(self, address: int, nbytes: int) -> None:
-        self._context.activate()
-        check(cu.cuMemsetD8Async(address, 0, nbytes, self.lend()))
+        with self._context:
+            check(cu.cuMemsetD8Async(address, 0, nbytes, self.lend()))
 
 
 class Capture(Queue):

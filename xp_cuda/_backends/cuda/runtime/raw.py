@@ -70,8 +70,8 @@ class Module:
         self._handle = runtime.kernels.load(image)
 
     def _find(self, lookup: Any, name: str, kind: str) -> Any:
-        self._runtime.context.activate()
-        result = lookup(self._handle, self._lowered.get(name, name.encode()))
+        with self._runtime.context:
+            result = lookup(self._handle, self._lowered.get(name, name.encode()))
         if result[0] == cu.CUresult.CUDA_ERROR_NOT_FOUND:
             raise ValueError(
                 f'the module has no {kind} named {name!r}: declare it extern "C", '
@@ -95,14 +95,16 @@ class Function:
             raise CudaError("a RawKernel needs NVIDIA driver 550 or newer, to check its arguments")
         # Asking past the last parameter is the only way that a 13.0 driver tells their number.
         answers = (cu.cuFuncGetParamInfo(handle, index) for index in itertools.count())
-        self._sizes = [answer[2] for answer in itertools.takewhile(lambda a: not a[0], answers)]
+        with runtime.context:
+            self._sizes = [answer[2] for answer in itertools.takewhile(lambda a: not a[0], answers)]
 
     def attribute(self, name: str) -> int:
-        return int(check(cu.cuFuncGetAttribute(_attribute_named(name), self._handle)))
+        with self._runtime.context:
+            return int(check(cu.cuFuncGetAttribute(_attribute_named(name), self._handle)))
 
     def set_attribute(self, name: str, value: int) -> None:
-        self._runtime.context.activate()
-        result = cu.cuFuncSetAttribute(self._handle, _attribute_named(name), value)
+        with self._runtime.context:
+            result = cu.cuFuncSetAttribute(self._handle, _attribute_named(name), value)
         if result[0] == cu.CUresult.CUDA_ERROR_INVALID_VALUE:
             raise ValueError(f"{name} of kernel {self._name!r} cannot be {value} on this GPU")
         check(result)

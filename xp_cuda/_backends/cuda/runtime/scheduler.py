@@ -7,6 +7,7 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from xp_cuda import _engine as engine
+from xp_cuda._backends.cuda.runtime.blocks import Blocks
 from xp_cuda._backends.cuda.runtime.context import Context
 from xp_cuda._backends.cuda.runtime.driver import check
 from xp_cuda._backends.cuda.runtime.events import Event, has_finished
@@ -37,13 +38,13 @@ class Scheduler(engine.Scheduler):
     default_queue: Queue
     capture: Capture | None
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, blocks: Blocks) -> None:
         super().__init__(context)
         self.default_queue = Queue(context, cu.CUstream(0))
         self.queues = [self.default_queue]
         self.idle_queues: list[Queue] = []
         self.thread = _ThreadState(self.default_queue)
-        self.quarantine = Quarantine(context)
+        self.quarantine = Quarantine(context, blocks)
         self._extents = Extents()
 
     @property
@@ -66,16 +67,17 @@ class Scheduler(engine.Scheduler):
             if queue.flags == flags and queue.priority == priority and not queue.borrowers:
                 self.idle_queues.remove(queue)
                 return queue
-        self.context.activate()
-        made = (
-            cu.cuStreamCreateWithPriority(flags, priority) if priority else cu.cuStreamCreate(flags)
-        )
+        with self.context:
+            if priority:
+                made = cu.cuStreamCreateWithPriority(flags, priority)
+            else:
+                made = cu.cuStreamCreate(flags)
         self.queues.append(Queue(self.context, check(made), flags, priority))
         return self.queues[-1]
 
     def priority_of(self, stream: int) -> int:
-        self.context.activate()
-        return int(check(cu.cuStreamGetPriority(stream)))
+        with self.context:
+            return int(check(cu.cuStreamGetPriority(stream)))
 
     def order(self, reads: Collection[Any], writes: Collection[Any]) -> None:
         if not self.ordering:
@@ -150,8 +152,13 @@ class Scheduler(engine.Scheduler):
         self.context.resume_finalizers()
 
     def is_idle(self, stream: int) -> bool:
-        self.context.activate()
-        return has_finished(cu.cuStreamQuery(stream))
+        with self.context:
+            return has_finished(cu.cuStreamQuery(stream))
+
+    def hold_up(self, stream: Any, event: Event) -> None:
+        """Make one of this GPU's streams wait for an event of any GPU."""
+        with self.context:
+            check(cu.cuStreamWaitEvent(stream, event.handle, 0))
 
     def wait_for(self, event: Event) -> None:
         self.context.note(waits=1)
@@ -172,9 +179,9 @@ class Scheduler(engine.Scheduler):
         if self.capture or context.observer:
             self.refuse_capture("Synchronizing")
             context.note(waits=1)
-        context.activate()
         if stream is not None:
-            check(cu.cuStreamSynchronize(stream))
+            with context:
+                check(cu.cuStreamSynchronize(stream))
             context.drop_finished()
             return
         self.let_others_work(list(self.queues))
@@ -183,23 +190,24 @@ class Scheduler(engine.Scheduler):
     def wait_for_device(self) -> None:
         """The caller holds the lock, since this would spoil another thread's capture."""
         dropped = self._launch_tapes()
-        check(cu.cuCtxSynchronize())
-        if dropped:
-            self.quarantine.free(dropped, self.thread.queue.lend())
+        with self.context:
             check(cu.cuCtxSynchronize())
+            if dropped:
+                self.quarantine.free(dropped, self.thread.queue.lend())
+                check(cu.cuCtxSynchronize())
         self.context.drop_finished()
 
     def empty_quarantine(self) -> None:
         """The thread's stream waits for all the work so far, and the host does not."""
         dropped, event = self._launch_tapes(), Event(self.context, timed=False)
-        self.context.record_all_work(event.handle)
-        event.hold_up(self.thread.queue.lend())
-        self.quarantine.free(dropped, self.thread.queue.lend())
+        with self.context:
+            self.context.record_all_work(event.handle)
+            self.hold_up(self.thread.queue.lend(), event)
+            self.quarantine.free(dropped, self.thread.queue.lend())
 
     def _launch_tapes(self) -> int:
         """Return how many blocks in quarantine now have all of their work with the driver."""
         dropped = len(self.quarantine)
         for queue in self.queues:
             queue.lend()
-        self.context.activate()
         return dropped

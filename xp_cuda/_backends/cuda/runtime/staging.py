@@ -65,5 +65,9 @@ class Staging:
                 if not upward:
                     piece[...] = staged
 
-        with self._in_use, _without_collection(), ThreadPoolExecutor(_WORKERS) as pool:
+        with (
+            self._in_use,
+            _without_collection(),
+            ThreadPoolExecutor(_WORKERS, initializer=self._context.activate) as pool,
+        ):
             list(pool.map(work, range(_WORKERS)))

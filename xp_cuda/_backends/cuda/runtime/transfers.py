@@ -34,27 +34,28 @@ class Transfers:
         if self._scheduler.capture is not None:
             memory.unfilled = False  # it is new, and the copy is made now
         self._context.note(transfers=1, transferred_bytes=host.nbytes)
-        self._context.activate()
-        stream = self._scheduler.thread.queue.lend()
-        if wait and host.nbytes <= _LARGEST_QUEUED_UPLOAD:
-            # The driver stages pageable memory before it returns, without waiting for the GPU.
-            # The copy makes sure that it is pageable.
-            check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.tobytes(), host.nbytes, stream))
-            return
-        if self._needs_staging(host):
-            self._staging.copy(host, memory.ptr + offset, stream, upward=True)
-        else:
-            _drain_before_copy(stream, wait)
-            check(cu.cuMemcpyHtoDAsync(memory.ptr + offset, host.data, host.nbytes, stream))
-        self._end_transfer(host, stream, wait)
+        with self._context:
+            stream = self._scheduler.thread.queue.lend()
+            address = memory.ptr + offset
+            if wait and host.nbytes <= _LARGEST_QUEUED_UPLOAD:
+                # The driver stages pageable memory before it returns, without waiting for the
+                # GPU. The copy makes sure that it is pageable.
+                check(cu.cuMemcpyHtoDAsync(address, host.tobytes(), host.nbytes, stream))
+                return
+            if self._needs_staging(host):
+                self._staging.copy(host, address, stream, upward=True)
+            else:
+                _drain_before_copy(stream, wait)
+                check(cu.cuMemcpyHtoDAsync(address, host.data, host.nbytes, stream))
+            self._end_transfer(host, stream, wait)
 
     def upload_arguments(self, host: np.ndarray, memory: Memory) -> None:
         """Copy what a kernel is to be told. It is no array's data, so it counts as no transfer."""
-        self._context.activate()
-        stream, data = self._scheduler.thread.queue.lend(), host.tobytes()
-        for start in range(0, len(data), _LARGEST_QUEUED_UPLOAD):  # a larger one could wait
-            piece = data[start : start + _LARGEST_QUEUED_UPLOAD]
-            check(cu.cuMemcpyHtoDAsync(memory.ptr + start, piece, len(piece), stream))
+        with self._context:
+            stream, data = self._scheduler.thread.queue.lend(), host.tobytes()
+            for start in range(0, len(data), _LARGEST_QUEUED_UPLOAD):  # a larger one could wait
+                piece = data[start : start + _LARGEST_QUEUED_UPLOAD]
+                check(cu.cuMemcpyHtoDAsync(memory.ptr + start, piece, len(piece), stream))
 
     def download(self, memory: Memory, offset: int, host: np.ndarray, wait: bool = True) -> None:
         if wait and host.nbytes <= _SLOT_BYTES:
@@ -66,15 +67,15 @@ class Transfers:
             self._slots.append(slot)
             return
         self._note_download(host.nbytes)
-        self._context.activate()
-        stream = self._scheduler.thread.queue.lend()
-        if self._needs_staging(host):
-            self._staging.copy(host, memory.ptr + offset, stream, upward=False)
-        else:
-            _drain_before_copy(stream, wait)
-            # The binding would take a 0-d array itself for an address.
-            check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
-        self._end_transfer(host, stream, wait)
+        with self._context:
+            stream = self._scheduler.thread.queue.lend()
+            if self._needs_staging(host):
+                self._staging.copy(host, memory.ptr + offset, stream, upward=False)
+            else:
+                _drain_before_copy(stream, wait)
+                # The binding would take a 0-d array itself for an address.
+                check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
+            self._end_transfer(host, stream, wait)
 
     def _note_download(self, nbytes: int) -> None:
         self._scheduler.refuse_capture("Reading a value on the host")
@@ -86,15 +87,16 @@ class Transfers:
     def start_download(self, source: int, inbox: int, nbytes: int) -> None:
         if self._scheduler.capture or self._context.observer:
             self._note_download(nbytes)
-        self._context.activate()
-        check(cu.cuMemcpyDtoHAsync(inbox, source, nbytes, self._scheduler.thread.queue.lend()))
+        with self._context:
+            check(cu.cuMemcpyDtoHAsync(inbox, source, nbytes, self._scheduler.thread.queue.lend()))
 
     def end_downloads(self) -> None:
         LOCK.without(self._wait)
 
     def _wait(self) -> None:
         self._context.note(waits=1)
-        check(cu.cuStreamSynchronize(self._scheduler.thread.queue.lend()))
+        with self._context:
+            check(cu.cuStreamSynchronize(self._scheduler.thread.queue.lend()))
         self._context.drop_finished()
 
     def _needs_staging(self, host: np.ndarray) -> bool:
