@@ -1,15 +1,18 @@
 """The cost of `python -m xp_cuda run`, beside the same programs with their import changed.
 
-As a script, it times the programs on whatever `numpy` is, or with `changed`, on xp_cuda.
+Two processes take turns of a few milliseconds at each program, so that whatever else slows the
+machine meets both. As a script, this is one of them: it times the programs that its input names,
+on whatever `numpy` is, or with `changed`, on xp_cuda.
 """
 
-import json
+import contextlib
 import math
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy
@@ -18,54 +21,66 @@ from program_cases import PROGRAMS
 
 import xp_cuda
 
-UNDER_RUN = "under run"
-RUN = "-m", "xp_cuda", "run"
-ROUNDS, REPEATS, STARTS = 2, 3, 3
+LAUNCHERS = {"xp_cuda": (), "under run": ("-m", "xp_cuda", "run")}
+# A process keeps the luck of its memory's layout, so there is more than one pair.
+PAIRS, TURNS, REPEATS, STARTS = 3, 4, 3, 4
 SHORTEST = "import {} as np\nprint(np.arange(10.0).sum())\n"
+BY_NAME = {program.name: program for program in (*PROGRAMS, *LOOPS)}
 
 
-def _seconds(program, np, toy):
-    inputs = program.inputs(xp_cuda, program.toy_size if toy else program.size)
-    best = math.inf
-    for repeat in range(1 if toy else REPEATS + 1):
-        began = time.perf_counter()
-        result = program.run(np, *inputs)
-        xp_cuda.synchronize()
-        best = min(best, time.perf_counter() - began)
-        del result
-        if not repeat:
+def _seconds(function, *args):
+    began = time.perf_counter()
+    result = function(*args)  # noqa: F841  (a result that is dropped is never computed)
+    xp_cuda.synchronize()
+    return time.perf_counter() - began
+
+
+def _serve(np, toy):
+    program = None
+    for name in map(str.strip, sys.stdin):
+        if program is not BY_NAME[name]:
+            program = BY_NAME[name]
+            inputs = program.inputs(xp_cuda, program.toy_size if toy else program.size)
+            for _ in range(REPEATS):
+                _seconds(program.run, np, *inputs)
             xp_cuda.wait_for_compiles()
-    return best
+        print(min(_seconds(program.run, np, *inputs) for _ in range(REPEATS)), flush=True)
 
 
-def _whole_process(launcher, module, toy):
+def _turns_of_a_pair(names, toy):
+    """Yield a program's name, a way to run it, and its seconds."""
+    with contextlib.ExitStack() as stack:
+        workers = {}
+        for way, launcher in LAUNCHERS.items():
+            flags = ["changed"] * (not launcher) + ["toy"] * toy
+            command = [sys.executable, *launcher, __file__, *flags]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            workers[way] = stack.enter_context(subprocess.Popen(command, **pipes))
+        for name in names:
+            for way, worker in [*workers.items()] * (1 if toy else TURNS):
+                print(name, file=worker.stdin, flush=True)
+                yield name, way, float(worker.stdout.readline())
+
+
+def _whole_processes(toy):
     with tempfile.TemporaryDirectory() as folder:
-        script, best = Path(folder, "shortest.py"), math.inf
-        script.write_text(SHORTEST.format(module), "utf-8")
-        for _ in range(1 if toy else STARTS):
+        script = Path(folder, "shortest.py")
+        for way, launcher in [*LAUNCHERS.items()] * (1 if toy else STARTS):
+            script.write_text(SHORTEST.format("numpy" if launcher else "xp_cuda"), "utf-8")
             began = time.perf_counter()
             subprocess.check_output([sys.executable, *launcher, script])
-            best = min(best, time.perf_counter() - began)
-    return best
+            yield "a whole process that prints one sum", way, time.perf_counter() - began
 
 
-def rows(names, options):
-    ways, times = {"xp_cuda": (), UNDER_RUN: RUN}, {}
-    for _ in range(1 if options.toy else ROUNDS):  # in turn, so that a drift meets both
-        for way, launcher in ways.items():
-            arguments = json.dumps([not launcher, options.match, options.toy])
-            printed = subprocess.check_output([sys.executable, *launcher, __file__, arguments])
-            for name, seconds in json.loads(printed).items():
-                cells = times.setdefault(name, {})
-                cells[way] = min(seconds, cells.get(way, math.inf))
-    times["a whole process that prints one sum"] = {
-        way: _whole_process(launcher, "numpy" if launcher else "xp_cuda", options.toy)
-        for way, launcher in ways.items()
-    }
-    return [(name, {"cells": cells}) for name, cells in times.items()]
+def rows(_, options):
+    names = [name for name in BY_NAME if re.search(options.match, name)]
+    pairs = [_turns_of_a_pair(names, options.toy) for _ in range(1 if options.toy else PAIRS)]
+    best = defaultdict(lambda: dict.fromkeys(LAUNCHERS, math.inf))
+    for timings in (*pairs, _whole_processes(options.toy)):
+        for name, way, seconds in timings:
+            best[name][way] = min(seconds, best[name][way])
+    return [(name, {"cells": cells}) for name, cells in best.items()]
 
 
 if __name__ == "__main__":
-    changed, match, toy = json.loads(sys.argv[1])
-    chosen = [program for program in (*PROGRAMS, *LOOPS) if re.search(match, program.name)]
-    print(json.dumps({x.name: _seconds(x, xp_cuda if changed else numpy, toy) for x in chosen}))
+    _serve(xp_cuda if "changed" in sys.argv else numpy, "toy" in sys.argv)
