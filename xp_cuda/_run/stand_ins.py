@@ -18,19 +18,16 @@ from xp_cuda._run.fallback import PLAIN_TYPES, Fallback, on_host
 from xp_cuda._run.handing import is_ours, reduced_as_theirs
 from xp_cuda._run.numpy_answers import AS_IN_NUMPY
 from xp_cuda._run.rewriting import KEPT
+from xp_cuda._run.scipy_modules import SCIPY_MODULES
 from xp_cuda._run.settings import SETTINGS
 
 _NUMPY_MODULES = {
     **{f"numpy{x}": f"xp_cuda{x}" for x in ("", ".fft", ".linalg", ".lib", ".lib.stride_tricks")},
     "numpy.lib.scimath": "xp_cuda.emath",
 }
-_SCIPY_MODULES = (
-    *("fft", "integrate", "interpolate", "linalg", "ndimage", "optimize", "signal", "sparse"),
-    *("sparse.csgraph", "sparse.linalg", "spatial", "spatial.distance", "special", "stats"),
-)
 _COUNTERPARTS = {
     **_NUMPY_MODULES,
-    **{f"scipy.{x}": f"xp_cuda.scipy.{x}" for x in _SCIPY_MODULES},
+    **{f"scipy.{x}": f"xp_cuda.scipy.{x}" for x in SCIPY_MODULES},
     "scipy": "xp_cuda.scipy",
 }
 # Given one of NumPy's arrays, these return a view of it, through which the program may write.
