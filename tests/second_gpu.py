@@ -42,4 +42,4 @@ def make_default(monkeypatch):
     """Have arrays made on it. The other's context is current, for a careless call to fail in."""
     second = install(monkeypatch)
     device.backend_for(0).activate()
-    monkeypatch.setattr(device, "_default_backend", lambda: second)
+    simulator.make_default(monkeypatch, second)

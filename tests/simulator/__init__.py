@@ -72,7 +72,7 @@ def new_backend(ordinal=0, **differences):
     return _LASTING[-1]
 
 
-class _Driver:
+class Driver:
     """The calls that the runtime makes."""
 
     def __init__(self, compiled):
@@ -233,12 +233,24 @@ class SimulatedBackend(CudaBackend):
         (_on_the_host(CpuBackend.matmul) if is_float else CudaBackend.matmul)(self, a, b, out)
 
 
+def replace_driver(monkeypatch, driver, compiler):
+    for module in CALLERS:
+        monkeypatch.setattr(module, "cu", driver)
+    monkeypatch.setattr(launches, "compiler", compiler)
+    monkeypatch.setattr(tiers, "workers", lambda: compiler)
+
+
+def make_default(monkeypatch, backend):
+    monkeypatch.setattr(device, "_default_backend", lambda: backend)
+    monkeypatch.setitem(device.open_backends, backend.name, backend)
+
+
 class Simulator:
     """A device named cuda:0."""
 
     def __init__(self, build_directory):
         self._compiler = _Compiler(build_directory)
-        self._driver = _Driver(self._compiler.driver())
+        self._driver = Driver(self._compiler.driver())
         self._backend = None
 
     def set(self, **variables):
@@ -251,11 +263,7 @@ class Simulator:
 
     def install(self, monkeypatch):
         """Make it the default device, until `monkeypatch` is undone."""
-        for module in CALLERS:
-            monkeypatch.setattr(module, "cu", self._driver)
-        monkeypatch.setattr(launches, "compiler", self._compiler)
-        monkeypatch.setattr(tiers, "workers", lambda: self._compiler)
+        replace_driver(monkeypatch, self._driver, self._compiler)
         if self._backend is None:
             self._backend = new_backend()
-        monkeypatch.setattr(device, "_default_backend", lambda: self._backend)
-        monkeypatch.setitem(device.open_backends, "cuda:0", self._backend)
+        make_default(monkeypatch, self._backend)
