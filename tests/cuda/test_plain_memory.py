@@ -140,6 +140,7 @@ def test_a_graph_keeps_its_blocks(pool):
         state[...] = xp.cumsum(state > 0)[::-1] + state
     gc.collect()
     others = [xp.full(state.size, -1.0) for _ in range(3)]
+    xp.evaluate(*others)
     for _ in range(2):
         graph.launch()
     assert_same(state, 1 + 2 * np.arange(state.size, 0.0, -1))

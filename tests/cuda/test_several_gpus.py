@@ -93,6 +93,7 @@ def _runtime_work(device):
     event = stream.record()
     stream.wait_event(event)
     event.synchronize()
+    stream.synchronize()
     assert stream.priority <= 0 and event.done and stream.done
     assert xp.cuda.get_elapsed_time(event, event) == 0
     assert float(total) == 19_999 * 20_000 and (small + small).tolist() == [2, 4]
