@@ -311,6 +311,19 @@ def test_a_seed_gives_the_same_numbers_on_each_gpu():
     assert_same(drawn, [expected.get()] * 3)
 
 
+def test_what_a_function_makes_for_itself_is_on_its_arguments_device():
+    from xp_cuda.scipy.sparse.linalg import svds
+
+    a = xp.asarray(np.diag([1.0, 2.0, 3.0, 4.0]), device="cpu")  # the default is cuda:0
+    for found, expected in [
+        (np.arange(2.0, like=a), [0, 1]),
+        (np.ones(2, like=a), [1, 1]),
+        (xp.clip([0.0, 5.0], a[0, 0], 3), [1, 3]),
+        (svds(a, 1, return_singular_vectors=False), [4]),
+    ]:
+        assert (found.device, found.tolist()) == ("cpu", pytest.approx(expected))
+
+
 _TWICE = 'extern "C" __global__ void twice(double* x) { x[threadIdx.x] *= 2; }'
 
 

@@ -70,6 +70,7 @@ else:
     _Shape, _DType = TypeVar("_Shape"), TypeVar("_DType")
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_DISPATCHER = type(np.concatenate)
 _SCALAR = Role.SCALAR
 
 
@@ -771,7 +772,10 @@ class ndarray(Array, Generic[_Shape, _DType]):
         args: tuple[object, ...],
         kwargs: dict[str, object],
     ) -> Any:
-        return ROUTINES.dispatch_function(function, types, args, kwargs)
+        if type(function) is _DISPATCHER:
+            return ROUTINES.dispatch_function(function, types, args, kwargs)
+        with self.device:  # this is the `like=` of a function that makes an array
+            return ROUTINES.dispatch_function(function, types, args, kwargs)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return ROUTINES.dlpack_device(self)

@@ -3,7 +3,7 @@
 import itertools
 import numbers
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from xp_cuda._routines.manipulation.joining import concatenate
 from xp_cuda._routines.math.complex_numbers import squared_magnitude
 from xp_cuda._routines.math.elementwise import sqrt
 from xp_cuda.sparse._formats import csr_array, issparse
-from xp_cuda.sparse._operators import LinearOperator, MatrixOperator, as_operator
+from xp_cuda.sparse._operators import Composite, LinearOperator, MatrixOperator, as_operator
 
 _State = TypeVar("_State")
 Steps = Iterator[tuple[_State, Sequence[ndarray]]]
@@ -29,9 +29,13 @@ _MOST_WORK_AHEAD = 1 << 25  # in entries of the matrix: beyond it, a wait is che
 
 
 def backend_for_all(*values: Any) -> Backend:
-    """Return the device of the first array, dense or sparse or wrapped in an operator."""
-    arrays = (x.A if isinstance(x, MatrixOperator) else x for x in values)
-    return backend_among(x.data if issparse(x) else x for x in arrays)
+    """Return the device of the first array, dense or sparse or a part of an operator."""
+    return backend_among(x.data if issparse(x) else x for x in _parts(values))
+
+
+def _parts(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _parts(value.args) if isinstance(value, Composite) else [value]
 
 
 def working_dtype(*dtypes: DType | None) -> DType:

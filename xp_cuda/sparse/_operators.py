@@ -263,7 +263,7 @@ def _by_columns(product: Callable[[ndarray], ndarray], x: ndarray, rows: int) ->
     return stack(columns, 1) if columns else filled(x, (rows, 0), 0)
 
 
-class _Composite(LinearOperator):
+class Composite(LinearOperator):
     """An operator that is made of its `args`, and multiplies vectors as it does matrices."""
 
     args: tuple[Any, ...]
@@ -281,7 +281,7 @@ class _Composite(LinearOperator):
         return self._matmat(x)
 
 
-class MatrixOperator(_Composite):
+class MatrixOperator(Composite):
     def __init__(self, matrix: Any) -> None:
         super().__init__(matrix.shape, matrix)
         self.A = matrix
@@ -296,7 +296,7 @@ class MatrixOperator(_Composite):
         return MatrixOperator(self.A.T.conj() if self.dtype.kind == "c" else self.A.T)
 
 
-class _Adjoint(_Composite):
+class _Adjoint(Composite):
     _made_by = LinearOperator.adjoint
 
     def __init__(self, a: LinearOperator) -> None:
@@ -312,7 +312,7 @@ class _Adjoint(_Composite):
         return self.args[0]
 
 
-class _Conjugate(_Composite):
+class _Conjugate(Composite):
     def __init__(self, a: LinearOperator) -> None:
         super().__init__(a.shape, a)
 
@@ -326,7 +326,7 @@ class _Conjugate(_Composite):
         return _Conjugate(self.args[0].H)
 
 
-class _Sum(_Composite):
+class _Sum(Composite):
     _made_by = operator.add
 
     def __init__(self, a: LinearOperator, b: LinearOperator) -> None:
@@ -341,7 +341,7 @@ class _Sum(_Composite):
         return _Sum(self.args[0].H, self.args[1].H)
 
 
-class _Product(_Composite):
+class _Product(Composite):
     _made_by = operator.matmul
 
     def __init__(self, a: LinearOperator, b: LinearOperator) -> None:
@@ -356,7 +356,7 @@ class _Product(_Composite):
         return _Product(self.args[1].H, self.args[0].H)
 
 
-class _Scaled(_Composite):
+class _Scaled(Composite):
     _made_by = operator.mul
 
     def __init__(self, a: LinearOperator, factor: Any) -> None:
@@ -374,7 +374,7 @@ class _Scaled(_Composite):
         return _Scaled(self.args[0].H, factor.conjugate() if self.dtype.kind == "c" else factor)
 
 
-class _Power(_Composite):
+class _Power(Composite):
     _made_by = operator.pow
 
     def __init__(self, a: LinearOperator, p: Any) -> None:

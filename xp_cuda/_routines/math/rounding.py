@@ -10,7 +10,7 @@ import numpy as np
 
 from xp_cuda._core.annotations import ArrayLike, IntLike, UfuncOptions
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import as_array, as_operands, common_dtype, copied
+from xp_cuda._core.convert import as_array, as_operands, backend_among, common_dtype, copied
 from xp_cuda._core.dtypes import BOOL, DType, real_dtype
 from xp_cuda._core.primitives import apply, broadcast_result
 from xp_cuda._core.ufunc import deliver
@@ -38,8 +38,8 @@ def clip(
     """
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise ValueError("Passing `min` or `max` together with `a_min` or `a_max` is forbidden.")
-    x = as_array(a)
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
+    x = as_array(a, backend_among((a, low, high, out)))
     if x.dtype.kind in "iu":
         limits = np.iinfo(x.dtype)
         low = None if type(low) is int and low <= limits.min else low

@@ -51,7 +51,6 @@ from xp_cuda._engine import small_product
 from xp_cuda._routines.manipulation.shapes import broadcast_to, moveaxis, reshape, swapaxes
 from xp_cuda._routines.math.elementwise import multiply
 from xp_cuda._routines.statistics import reducing
-from xp_cuda._routines.statistics.reductions import sum
 
 _Product = Callable[[ndarray, ndarray], ndarray]
 
@@ -211,7 +210,7 @@ class _Contraction(ufunc):
             result = self._contract(a, b, dtype)
             if target is not None and (self._ranks or ranks == (2, 2)):
                 # `out` may widen the batch. With a vector in matmul, its axes would be ambiguous.
-                core = sum(ranks) - 2
+                core = ranks[0] + ranks[1] - 2
                 batch = target.shape[: target.ndim - core]
                 result = broadcast_to(result, batch + result.shape[result.ndim - core :])
         else:

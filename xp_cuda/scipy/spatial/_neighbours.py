@@ -292,7 +292,7 @@ class KDTree:
         return totals.reshape(radii.shape)[()]
 
     def _weights(self, given: Any) -> ndarray:
-        weights = ones(self.n, int) if given is None else given
+        weights = ones(self.n, int, like=self.data) if given is None else given
         if (weights := asarray(weights, device=self.data.device)).shape != (self.n,):
             raise ValueError("Number of weights differ from the number of data points")
         return weights
