@@ -9,7 +9,10 @@ import records
 import tables
 
 HERE = Path(__file__).resolve().parent
-PAGES = "performance.md", "sparse.md", "scipy.md", "scipy-linalg.md", "scipy-stats.md", "solvers.md"
+PAGES = (
+    "performance.md", "sparse.md", "scipy.md", "scipy-linalg.md", "scipy-stats.md", "solvers.md",
+    "pandas.md",
+)  # fmt: skip
 BLOCK = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 

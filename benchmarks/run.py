@@ -42,7 +42,7 @@ def _options():
         for name, section in sections.SECTIONS.items()
         if isinstance(section, sections.Trials) or not options.match
     ]
-    needs = {"workloads": "sklearn"} | dict.fromkeys(
+    needs = {"workloads": "sklearn", "pandas": "pandas"} | dict.fromkeys(
         ["scipy", "dense", "functions", "solvers"], "scipy"
     )
     for name, module in needs.items():
@@ -61,7 +61,7 @@ def _setting():
 
         device = Device().name
     titles = {peer.module: name for name, peer in libraries.EAGER.items()}
-    titles |= {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
+    titles |= {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn", "pandas": "pandas"}
     versions = {
         titles[name]: sys.modules[name].__version__ for name in titles if name in sys.modules
     }

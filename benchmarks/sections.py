@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cases
 import cold
 import dense_cases
+import frames
 import function_cases
 import graphs
 import libraries
@@ -64,6 +65,7 @@ SECTIONS = {
     "startup": Rows(startup.rows, ("CuPy",)),
     "cold": Rows(cold.rows, ("CuPy", "NumPy")),
     "unchanged": Rows(unchanged.rows, ()),
+    "pandas": Rows(frames.rows, ()),
     "tiers": Rows(tiers.rows, ()),
     "workloads": Trials(workloads.trials, Budget(15, 0.01, 0.5)),
 }

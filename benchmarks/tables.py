@@ -123,6 +123,14 @@ def sparse(rows):
     return _table(["case", OURS, "CuPy", "CuPy / xp_cuda"], lines)
 
 
+def pandas(rows):
+    lines = [
+        [name, *_cells(row, [OURS, "pandas"], 1e3), number(over_ours(row, "pandas"))]
+        for name, row in rows.items()
+    ]
+    return _table(["frame", OURS, "pandas", "pandas / xp_cuda"], lines)
+
+
 def _scipy_line(name, row, rate):
     """A function may take 1.25 of CuPy's time or 0.05 of SciPy's, and 1.5 of any floor."""
     peer, limit = ("CuPy", CLIFF) if "CuPy" in row["cells"] else ("NumPy", 0.05)
@@ -359,7 +367,7 @@ def blocks(results):
     makers += [compilers, reductions, startup, cold, unchanged, tiers, graphs, transfers]
     texts = {f.__name__: f(results[f.__name__]["rows"]) for f in makers if f.__name__ in results}
     on_one_page = dict(results)
-    with_own_pages = {"sparse": sparse} | dict.fromkeys(
+    with_own_pages = {"sparse": sparse, "pandas": pandas} | dict.fromkeys(
         ["scipy", "dense", "functions", "solvers"], scipy
     )
     for name, maker in with_own_pages.items():

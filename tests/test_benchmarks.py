@@ -16,6 +16,7 @@ GENERATED = [
         "scipy-linalg.md",
         "scipy-stats.md",
         "solvers.md",
+        "pandas.md",
         "performance.svg",
     )
 ]
@@ -75,7 +76,7 @@ def test_every_case_agrees_with_numpy_and_is_reported(tmp_path):
     results["scipy"]["rows"]["sobel(volume)"]["cells"] = {"xp_cuda": 0.005, "CuPy": 0.008}
     output.write_text(json.dumps(results))
 
-    page, sparse_page, scipy_page, dense_page, stats_page, solvers_page, chart = report(
+    page, sparse_page, scipy_page, dense_page, stats_page, solvers_page, _, chart = report(
         tmp_path, output
     )
     assert "| `ellipk(x)` | 300 float64 |  | 1.00 | 4.00 |  | 0.250 | yes |" in stats_page
@@ -125,6 +126,20 @@ def test_the_cost_of_run_is_reported(tmp_path):
     output.write_text(json.dumps(results))
     shutil.copy(GENERATED[-1], tmp_path)
     assert "| LU | 2.00 | 2.10 | 1.05 |" in report(tmp_path, output)[0]
+
+
+def test_the_job_on_a_frame_agrees_with_pandas_and_is_reported(tmp_path):
+    output = tmp_path / "results.json"
+    run(
+        BENCHMARKS / "run.py", "pandas", "--toy", "--cached", "--peers", "NumPy", "--output", output
+    )
+    results = json.loads(output.read_text("utf-8"))
+    for row in results["pandas"]["rows"].values():
+        assert [type(row["cells"][key]) for key in ("xp_cuda", "pandas")] == [float, float]
+        row["cells"] = {"xp_cuda": 0.002, "pandas": 0.05}
+    output.write_text(json.dumps(results))
+    shutil.copy(GENERATED[-1], tmp_path)
+    assert "| `to_device(df)` | 2.00 | 50.0 | 25.0 |" in report(tmp_path, output)[-2]
 
 
 def test_a_partial_run_replaces_only_its_rows(tmp_path):

@@ -4,7 +4,7 @@ The names are NumPy's, and `help` on one says how it differs and whether it wait
 `asnumpy` brings an array back to the host, and `profile` shows what each line costs.
 
 - `linalg`, `fft`, `random`, `emath`, `lib`, `testing` and `typing` follow NumPy's modules.
-- `special`, `sparse` and `scipy` follow SciPy's.
+- `special`, `sparse` and `scipy` follow SciPy's, and `pandas` keeps a frame's columns on the GPU.
 - `cuda` has streams, events, memory and graphs, and `results` the types that functions return.
 
 `python -m xp_cuda info` lists the devices, and `python -m xp_cuda migrate` scans a NumPy program.
@@ -244,8 +244,10 @@ __all__ = [
 _publish(__name__, results.__name__)
 _install_former_modules()
 
-_ON_DEMAND = ("random", "scipy", "sparse", "testing", "typing")  # to keep the import quick
+# To keep the import quick.
+_ON_DEMAND = ("pandas", "random", "scipy", "sparse", "testing", "typing")
 if _typing.TYPE_CHECKING:
+    # Not `pandas`, which is written over this module: a checker needs `import xp_cuda.pandas`.
     from xp_cuda import random
     from xp_cuda import scipy as scipy
     from xp_cuda import sparse as sparse
@@ -260,8 +262,8 @@ else:  # or a checker would accept any name
 
 
 def __dir__() -> list[str]:
-    # `help` reads each name, and `scipy` may be an error.
-    return sorted({*globals(), *_ON_DEMAND} - {"scipy"})
+    # `help` reads each name, and these two may be errors.
+    return sorted({*globals(), *_ON_DEMAND} - {"pandas", "scipy"})
 
 
 def load_ipython_extension(ipython: object) -> None:

@@ -879,6 +879,10 @@ TEXTS: dict[str, dict[str, tuple[str, str]]] = {
     'xp_cuda.results': {
         'NpzFile.close': ('', 'Does not wait for the GPU.'),
     },
+    'xp_cuda.pandas': {
+        'to_device': ('', 'Waits for the GPU to upload a column of more than 64 KiB.'),
+        'to_host': ('', 'Waits for the GPU to download whatever is on the device.'),
+    },
     'xp_cuda.scipy.ndimage': {
         'affine_transform': ('', 'Waits for the GPU to read a `matrix` that is on it.\n\nDiffers from `scipy.ndimage.affine_transform`: The prefilter spreads a NaN or an\ninfinity by up to 47 elements, and not along the whole line. With `reflect`, it is exact\non short lines too.\nhttps://docs.scipy.org/doc/scipy/reference/generated/scipy.ndimage.affine_transform.html'),
         'binary_closing': ('', 'Waits for the GPU to read a `structure` that is on it, and every 32 steps to see if a\nlong iteration has ended.\n\nFollows `scipy.ndimage.binary_closing`.\nhttps://docs.scipy.org/doc/scipy/reference/generated/scipy.ndimage.binary_closing.html'),

@@ -11,7 +11,7 @@ from xp_cuda.scipy._mirror import KINDS
 # In the order of the reference. What two of them export belongs to the first.
 MODULES = (
     "", "linalg", "fft", "random", "special", "sparse", "sparse.linalg", "cuda", "emath",
-    "lib.stride_tricks", "lib.array_utils", "testing", "results",
+    "lib.stride_tricks", "lib.array_utils", "testing", "results", "pandas",
     "scipy.ndimage", "scipy.signal", "scipy.fft",
     "scipy.linalg", "scipy.optimize", "scipy.integrate", "scipy.interpolate", "scipy.stats",
     "scipy.sparse.linalg", "scipy.sparse.csgraph", "scipy.spatial", "scipy.spatial.distance",
@@ -73,7 +73,8 @@ def members() -> tuple[Member, ...]:
         for name, value in exports(module).items():
             if is_ours(value):
                 found.append(Member(module, name, underlying(value)))
-                if isinstance(value, type):
+                # The members of `pandas`'s classes are an interface that pandas describes.
+                if isinstance(value, type) and module != "pandas":
                     found += _attributes(module, name, value)
     return tuple(found)
 

@@ -25,6 +25,8 @@ _PAIRS = [
         2,
     ),
     ("np.asnumpy({})", "a", "[1]"),
+    ("np.pandas.to_device(__import__('pandas').Series([1] * {}))", 9000, 2),
+    ("np.pandas.to_host(__import__('pandas').Series([1, 2], dtype={!r}))", "xp_cuda[int8]", "int8"),
     ("np.min_scalar_type({})", "a[0, 0]", "a"),
     *[(f"np.emath.{f}({{}})", "a", "a * 1j") for f in set(xp.emath.__all__) - {"logn", "power"}],
     ("np.emath.logn(*[{}] * 2)", "a", "a * 1j"),

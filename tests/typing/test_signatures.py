@@ -12,12 +12,17 @@ UNTYPED = {
     "ndarray.tolist: return",
     "scalar_attribute.<locals>.read: return",
     "Selecting.__getitem__: return",
+    "DeviceArray.__getitem__: return",
     "load: return",
     # Another library does.
     "ndarray.__array_function__: return",
     "ndarray.__array_ufunc__: return",
     "Arithmetic.__array_ufunc__: return",
     "Container.get: return",
+    "DeviceArray.__array_ufunc__: options",
+    "DeviceArray.__array_ufunc__: return",
+    "DeviceDtype.__from_arrow__: array",
+    "DeviceDtype.__from_arrow__: return",
     "NestedSequence.count: value",
 }
 

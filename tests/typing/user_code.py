@@ -8,6 +8,7 @@ import numpy as np
 import xp_cuda as xp
 import xp_cuda.sparse.linalg
 from xp_cuda import ndarray
+from xp_cuda.pandas import DeviceArray, DeviceDtype
 from xp_cuda.scipy import fft, ndimage, signal
 from xp_cuda.typing import ArrayLike, DTypeLike, NDArray
 
@@ -203,6 +204,12 @@ def images(a: ndarray) -> None:
     assert_type(ndimage.mean(a, labels, range(1, count + 1)), ndarray)
     ndimage.rotate(a, 30, output=np.float32, mode="edge")  # rejected
     ndimage.gaussian_laplace(a, 1, truncat=3)  # rejected
+
+
+def columns(a: ndarray) -> None:
+    assert_type(DeviceArray(a).take([0, -1], allow_fill=True).dtype, DeviceDtype)
+    assert_type(DeviceArray(a).to_numpy(float), np.ndarray)
+    DeviceArray(a).shift("1")  # rejected
 
 
 @xp.fuse

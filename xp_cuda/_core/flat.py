@@ -63,7 +63,10 @@ class flatiter:
         """Return the elements as a new 1-D array."""
         return self.base.flatten()
 
-    _as_device_array = copy
+    def _as_device_array(self, copy: bool | None = None) -> ndarray:
+        if copy is False:
+            raise ValueError("Unable to avoid copy while creating an array from a flat iterator")
+        return self.copy()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return self.copy().__array__(dtype, copy)

@@ -89,6 +89,8 @@ def asarray(
     backend = None if device is None else backend_for(device)
     if copy is False and is_lazy_view(a):
         raise _copy_needed("the tensor is a lazily conjugated or negated view")
+    if copy is False and hasattr(a, "_as_device_array"):
+        a = a._as_device_array(copy=False)
     if not isinstance(a, ndarray) and not is_foreign_gpu_array(a):
         if copy is False:
             a = _shared_with_host(a, backend or backend_for(None))

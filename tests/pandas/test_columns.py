@@ -1,0 +1,236 @@
+"""What is particular to columns on the device: sharing, transfers, files and errors."""
+
+import io
+import pickle
+
+import numpy as np
+import pytest
+
+import xp_cuda as xp
+from tests.oracle import kernels_run_by, run_python
+from tests.test_pickles import private_names
+
+pd = pytest.importorskip("pandas", minversion="3")
+
+from pandas.testing import assert_frame_equal, assert_series_equal  # noqa: E402
+
+from xp_cuda.pandas import DeviceArray, DeviceIndex, to_device, to_host  # noqa: E402
+
+
+@pytest.fixture
+def plain():
+    columns = {"x": [1.5, np.nan, -3.25], "n": np.int32([3, 1, 2]), "b": [True, False, True]}
+    return pd.DataFrame(columns, pd.Index([7, 5, 6], name="id"))
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """Return a list that gets the bytes of each copy to the host, explicit or not."""
+    sizes, get = [], xp.ndarray.get
+    monkeypatch.setattr(xp.ndarray, "get", lambda x: sizes.append(x.nbytes) or get(x))
+    return sizes
+
+
+def test_only_the_subpackage_imports_pandas():
+    code = "import sys, xp_cuda; print('pandas' in {*sys.modules, *dir(xp_cuda)})"
+    assert run_python("-c", code).stdout == "False\n"
+    lacking = run_python("-c", "import sys; sys.modules['pandas'] = None; import xp_cuda.pandas")
+    assert 'pip install "xp_cuda[pandas]"' in lacking.stderr
+
+
+def test_moving_a_frame(plain):
+    mixed = plain.assign(text=list("abc"), objects=pd.Series(list("abc"), plain.index, object))
+    mixed["nullable"] = pd.array([1, None, 3])
+    mixed.attrs["unit"] = "m"
+    moved = to_device(mixed)
+    names = ["xp_cuda[float64]", "xp_cuda[int32]", "xp_cuda[bool]", "str", "object", "Int64"]
+    assert list(map(str, moved.dtypes)) == names and isinstance(moved.index, DeviceIndex)
+    assert_frame_equal(to_host(moved), mixed)
+    assert to_host(moved).attrs == {"unit": "m"}
+    moved.iloc[0, 3] = "z"
+    assert mixed.text.iloc[0] == "a"
+    twins = pd.concat([plain.x, plain.x], axis=1)
+    assert_frame_equal(to_host(to_device(twins)), twins)
+    assert_frame_equal(to_host(to_device(plain[[]])), plain[[]])
+
+
+def test_results_stay_on_the_columns_device(plain):
+    df = to_device(plain, "cpu")
+    for result in (df.x + plain.n, df[df.b].n.shift(), df.groupby("n").x.max(), df.n.cumsum()):
+        assert xp.asarray(result).device == "cpu"
+
+
+def test_asarray_is_free_and_read_only():
+    x = xp.asarray([1.0, 2.0, 3.0])
+    series = pd.Series(DeviceArray(x), copy=False)
+    for view in (xp.asarray(series), xp.asarray(series, copy=False)):
+        assert xp.shares_memory(view, x) and not view.flags.writeable
+    assert x.flags.writeable and not xp.shares_memory(xp.array(series), x)
+    assert xp.dot(series, series) == 14 and xp.asarray(pd.Index(series)).tolist() == [1, 2, 3]
+    frame = pd.DataFrame({"a": series, "b": -series})
+    assert xp.asarray(frame).tolist() == [[1, -1], [2, -2], [3, -3]]
+    with pytest.raises(ValueError, match="Unable to avoid copy"):
+        xp.asarray(frame, copy=False)
+    assert not hasattr(pd.Series([1]), "_as_device_array")
+
+
+def test_arrays_as_values_masks_and_operands(plain):
+    df = to_device(plain)
+    df["y"] = DeviceArray(xp.asarray(df.n) * 2)
+    assert to_host(df.y + xp.arange(3)).tolist() == [6, 3, 6]
+    assert to_host(df.y * xp.arange(3).sum()).tolist() == [18, 6, 12]
+    assert to_host(df.y[xp.asarray([True, False, True])]).to_dict() == {7: 6, 6: 4}
+    assert to_host(pd.Series(xp.arange(2), dtype="xp_cuda[float32]")).dtype == np.float32
+
+
+def test_arithmetic_is_fused():
+    rng = np.random.default_rng(0)
+    df = to_device(pd.DataFrame(rng.random((20_000, 2)), columns=["a", "b"]))
+    xp.synchronize()
+    assert kernels_run_by(lambda: df.assign(c=np.sqrt(df.a * df.b + 1) / 2).c.sum()) == 1
+    assert kernels_run_by(lambda: xp.evaluate(xp.asarray(df.a * df.b - df.a**2))) == 1
+
+
+def test_copy_on_write(plain):
+    df = to_device(plain)
+    column, shallow, head, doubled = df.x, df.copy(deep=False), df.head(2), df.x * 2
+    every_row, rebuilt = df[df.n > 0], pd.Series(xp.asarray(df.x), dtype=df.x.dtype)
+    df.iloc[0, 0] = 9
+    column.iloc[2] = 8
+    head.iloc[1, 0] = 7
+    rebuilt.iloc[0] = 6
+    assert_frame_equal(to_host(shallow), plain)
+    assert_frame_equal(to_host(every_row), plain)
+    assert_series_equal(to_host(doubled), plain.x * 2)
+    np.testing.assert_equal(to_host(df.x).tolist(), [9, np.nan, -3.25])
+    np.testing.assert_equal(to_host(column).tolist(), [1.5, np.nan, 8])
+
+
+def test_assignment(plain):
+    df = to_device(plain)
+    with xp.transfer_policy("allow"):
+        for table in (df, plain):
+            table.loc[table.b, "x"] = table.n
+            table.loc[5, "n"] = 4.0
+            table.loc[8] = [None, 1, False]
+            table["n"] += 1
+    assert_frame_equal(to_host(df).astype(float), plain.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("n", 0.5), ("n", np.nan), ("n", 2**40), ("n", [1.5, 2, 3]), ("x", "a"), ("b", 2), ("x", 1j)],
+)
+def test_a_value_that_would_change_is_refused(plain, name, value):
+    series = to_device(plain)[name]
+    with pytest.raises(TypeError, match="Invalid value"):
+        series.iloc[:] = value
+    assert_series_equal(to_host(series), plain[name])
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "message"),
+    [
+        ("df.x.astype('xp_cuda[int64]')", ValueError, "non-finite"),
+        ("pd.Series([np.inf]).astype('xp_cuda[int8]')", ValueError, "non-finite"),
+        ("pd.Series(['a']).astype('xp_cuda[float64]')", ValueError, "could not convert"),
+        ("df.astype('xp_cuda[str]')", TypeError, "xp_cuda"),
+        ("xp.pandas.DeviceDtype(object)", TypeError, "numbers or bools"),
+        ("DeviceArray(np.eye(2))", ValueError, "1-dimensional"),
+        ("DeviceArray(['a'])", TypeError, "numbers or bools"),
+        ("to_device([1])", TypeError, "DataFrame or a Series"),
+        ("df.x + np.ones(2)", ValueError, "Lengths must match"),
+        ("df.x < 'a'", TypeError, "Invalid comparison"),
+        ("df[df.b.array[:2]]", ValueError, "wrong length"),
+        ("df.take(df.n)", IndexError, "out of bounds"),
+        ("df.sort_values('y')", KeyError, "y"),
+        ("df.sort_values('x', na_position='middle')", ValueError, "na_position"),
+        ("df.sort_values(['x', 'n'], ascending=[True])", ValueError, "Length of ascending"),
+        ("df.groupby(df.n.array[:2]).size()", ValueError, "same length"),
+        ("df.loc[99]", KeyError, "99"),
+        ("df.x.idxmax(skipna=False)", ValueError, "NA value"),
+    ],
+)
+def test_errors(plain, source, error, message):
+    with xp.transfer_policy("allow"), pytest.raises(error, match=message):
+        eval(source, globals(), {"df": to_device(plain)})
+
+
+def test_a_bool_that_is_missing_makes_floats(plain):
+    b = to_device(plain).b
+    np.testing.assert_equal(to_host(b.shift()).to_numpy(), [np.nan, 1, 0])
+    assert to_host(b | b.shift()).tolist() == (plain.b | plain.b.shift()).tolist()
+    assert to_host(b.shift().fillna(False)).tolist() == [0, 1, 0]
+    assert b.shift(fill_value=False).dtype == b.dtype
+
+
+def test_integers_that_floats_would_round():
+    big = 2**62 + 1
+    df = to_device(pd.DataFrame({"k": [big, big - 1, big], "v": [big, 1, 2]}))
+    assert to_host(df.groupby("k").v.sum()).to_dict() == {big - 1: 1, big: big + 2}
+    assert to_host(df.k.isin([2.0**62])).tolist() == [False, True, False]
+    narrow = to_device(pd.Series([100, 100], dtype="int8"))
+    assert to_host(narrow.groupby(narrow).sum()).tolist() == [200]
+
+
+def test_printing_downloads_only_the_rows_shown(downloads):
+    plain = pd.DataFrame({"x": np.arange(10_000) / 8, "b": np.arange(10_000) % 3 == 0})
+    plain.loc[1, "x"] = np.nan
+    df = to_device(plain)
+    assert repr(df) == repr(plain) and df._repr_html_() == plain._repr_html_()
+    assert repr(df.x) == repr(plain.x).replace("float64", "xp_cuda[float64]")
+    assert "9999]" in repr(df.index) and "1249.875]" in repr(df.x.array)
+    assert 0 < sum(downloads) < 2000
+
+
+def test_selecting_rows_downloads_a_host_index_alone(plain, downloads):
+    df = plain.reset_index().astype("xp_cuda[float64]")
+    with pytest.raises(xp.TransferError, match=r"labels of selected rows.*to_device"):
+        df[df.n > 1]
+    before = sum(xp.transfer_counts().values())
+    with xp.transfer_policy("allow"):
+        selected = df[df.n > 1]
+    assert sum(xp.transfer_counts().values()) - before == 1 and downloads == [16]
+    assert type(selected.index) in (pd.Index, pd.RangeIndex) and selected.index.tolist() == [0, 2]
+
+
+def test_labels_are_downloaded_once(plain, downloads):
+    series = to_device(plain).n
+    with xp.transfer_policy("allow"):
+        assert [series[5], series.loc[6], 7 in series] == [1, 2, True]
+    assert downloads.count(series.index.nbytes) == 1
+
+
+def test_pandas_warns_at_the_users_line():
+    df = pd.DataFrame({"a": [1, 2]})
+    with pytest.warns(UserWarning, match="will be reindexed") as caught:
+        df[(df.a > 1)[::-1]]
+    assert caught[0].filename == __file__
+
+
+def test_a_pickle_opens_in_a_new_process(plain, tmp_path):
+    df = to_device(plain)
+    assert not private_names([df.x.array, df.x.dtype, df.index, df.groupby("n")], attributes=False)
+    assert_frame_equal(to_host(pickle.loads(pickle.dumps(df))), plain)
+    df.to_pickle(tmp_path / "frame")
+    code = "import pandas, sys; print(pandas.read_pickle(sys.argv[1]).n.sum())"
+    assert run_python("-c", code, tmp_path / "frame").stdout == "6\n"
+
+
+def test_csv(plain):
+    df = to_device(plain)
+    with xp.transfer_policy("allow"):
+        text = df.to_csv()
+    read = pd.read_csv(io.StringIO(text), index_col="id", dtype=df.dtypes.to_dict())
+    assert read.dtypes.equals(df.dtypes)
+    assert_frame_equal(to_host(read), plain)
+
+
+def test_parquet(plain, tmp_path):
+    pytest.importorskip("pyarrow")
+    df = to_device(plain)
+    with xp.transfer_policy("allow"):
+        df.to_parquet(tmp_path / "frame")
+        read = pd.read_parquet(tmp_path / "frame")
+    assert read.dtypes.equals(df.dtypes)
+    assert_frame_equal(to_host(read), plain)

@@ -1,0 +1,75 @@
+"""An index whose labels are on the device."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.util import cache_readonly
+
+import xp_cuda as xp
+from xp_cuda.pandas._array import DeviceArray
+from xp_cuda.pandas._dtype import DeviceDtype
+from xp_cuda.pandas._printing import summary
+from xp_cuda.pandas._values import downloaded, operand
+
+
+class DeviceIndex(pd.Index):  # type: ignore[misc]
+    """What `pandas.Index` returns for values on the device.
+
+    Selecting and sorting rows leave it there. Looking up a label downloads it, once.
+
+    Parameters
+    ----------
+    data, dtype, copy, name, tupleize_cols
+        As for `pandas.Index`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import xp_cuda.pandas
+    >>> pd.Index([3, 1], dtype="xp_cuda[int64]")
+    DeviceIndex([3, 1], dtype='xp_cuda[int64]')
+    """
+
+    @cache_readonly  # type: ignore[untyped-decorator]
+    def _plain(self) -> Any:
+        return pd.Index(downloaded(self._values._data, "the labels of an index"), copy=False)
+
+    # pandas would otherwise look up and join an extension array's labels as Python objects.
+    @property
+    def _engine(self) -> Any:
+        return self._plain._engine
+
+    def _get_engine_target(self) -> Any:
+        return self._plain._values
+
+    def _from_join_target(self, result: np.ndarray) -> DeviceArray:
+        return DeviceArray._from_factorized(result, self._values)
+
+    def _format_data(self, name: str | None = None) -> str:
+        return summary(self._values._data, str, name=name or type(self).__name__)
+
+    def get_loc(self, key: object) -> int | slice | np.ndarray:
+        """Return where a label is."""
+        if key is None or isinstance(key, str):  # pandas tries names, which need no download
+            raise KeyError(key)
+        place: int | slice | np.ndarray = self._plain.get_loc(key)
+        return place
+
+    def equals(self, other: object) -> bool:
+        """Tell whether another index has the same labels in the same order, wherever it is."""
+        if self.is_(other):
+            return True
+        if not isinstance(other, pd.Index) or len(other) != len(self):
+            return False
+        labels = operand(other, self._values._data)
+        if labels is None:
+            return bool(self._plain.equals(other))
+        return bool(xp.array_equal(self._values._data, labels, equal_nan=True))
+
+    def isin(self, values: object, level: object = None) -> np.ndarray:
+        """Tell whether each label is among some values, on the host."""
+        return np.asarray(super().isin(values, level))
+
+
+DeviceDtype.index_class = DeviceIndex
