@@ -129,6 +129,8 @@ class Operation:
             if "int" in dtype:
                 bound = {"u": 256, "i": self.size, "labels": 1000}.get(name, 2**15)
                 return rng.integers(0, bound, shape, dtype)
+            if dtype == "bfloat16":
+                return rng.random(shape, "float32").astype(dtype)
             values = rng.random(shape, dtype)
             return values + 8 * xp.eye(8) if name == "blocks" else values
 
@@ -156,6 +158,9 @@ def operations(toy):
     for case in CASES:
         facts = {key: getattr(case, key) for key in ("least_bytes", "limit", "relative_to")}
         yield at_size(case.source).trial(libraries.EAGER, **facts)
+    product = at_size("q @ q", dtype="bfloat16")
+    facts = {"least_bytes": 0, "limit": 1.05, "relative_to": "peer"}
+    yield product.trial(libraries.EAGER, "q @ q, in bfloat16", **facts)._replace(tolerance=2**-7)
 
 
 def beside_compilers(toy):

@@ -7,6 +7,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -18,6 +19,7 @@ INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uin
 FLOATS = ["float16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEXES]
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 ROOT = Path(__file__).parent.parent
 LARGEST = "the largest value"  # a `scale`, for long sums, whose errors follow their partial sums
 CHILD_SECONDS = 200  # less than a test's own limit, in pyproject.toml
@@ -44,7 +46,7 @@ def special_values(dtype):
         values = {low, low + 1, -7, -2, -1, 0, 1, 2, 3, 7, 8, 31, 32, 64, high - 1, high}
         return np.array(sorted(value for value in values if value >= low), dtype)
     info = np.finfo(dtype)
-    if dtype.kind == "f":
+    if dtype.kind != "c":
         sizes = [
             0,
             info.smallest_subnormal,
@@ -76,13 +78,17 @@ def assert_same(actual, expected, ulps=0, scale=0.0):
     assert isinstance(actual, xp.ndarray)
     actual, expected = actual.get(), np.asarray(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    dtype = expected.dtype
+    if dtype == BFLOAT16:  # in which NumPy's assertions do not know a NaN
+        with np.errstate(invalid="ignore"):
+            actual, expected = actual.astype("float32"), expected.astype("float32")
     if not ulps or expected.dtype.kind not in "fc":
         np.testing.assert_array_equal(actual.real, expected.real)
         np.testing.assert_array_equal(actual.imag, expected.imag)
         return
     if scale is LARGEST:
         scale = float(np.abs(expected).max(initial=1, where=np.isfinite(expected)))
-    info = np.finfo(expected.dtype)
+    info = np.finfo(dtype)
     tolerance = ulps * float(info.eps)
     floor = ulps * float(info.smallest_subnormal) + tolerance * scale
     wide = np.promote_types(expected.dtype, "float64")

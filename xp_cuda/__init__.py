@@ -27,8 +27,8 @@ from numpy import (
     complex128, complex64, complexfloating, csingle, double, dtype, dtypes, e, euler_gamma,
     exceptions, flexible, float16, float32, float64, floating, format_float_positional,
     format_float_scientific, generic, get_printoptions, getbufsize, geterr, geterrcall, half,
-    index_exp, inexact, inf, int16, int32, int64, int8, int_, intc, integer, intp, isdtype,
-    issubdtype, iterable, little_endian, long, longlong, mintypecode, nan, ndindex, newaxis, number,
+    index_exp, inexact, inf, int16, int32, int64, int8, int_, intc, integer, intp,
+    iterable, little_endian, long, longlong, mintypecode, nan, ndindex, newaxis, number,
     pi, printoptions, promote_types, s_, sctypeDict, set_printoptions, setbufsize, short,
     signedinteger, single, typecodes, typename, ubyte, uint, uint16, uint32, uint64, uint8, uintc,
     uintp, ulong, ulonglong, unsignedinteger, ushort,
@@ -38,6 +38,7 @@ from xp_cuda import cuda, emath, fft, lib, linalg, special
 from xp_cuda import results as results
 from xp_cuda._config import show_config
 from xp_cuda._core.array import ndarray
+from xp_cuda._core.dtypes import load_bfloat16 as _load_bfloat16
 from xp_cuda._core.device import Device
 from xp_cuda._core.flat import flatiter
 from xp_cuda._core.transfer import TransferError, TransferWarning, transfer_counts, transfer_policy
@@ -68,8 +69,8 @@ from xp_cuda._routines.creation.matrices import (
 from xp_cuda._routines.creation.ranges import arange, geomspace, linspace, logspace, meshgrid
 from xp_cuda._routines.creation.windows import bartlett, blackman, hamming, hanning, kaiser
 from xp_cuda._routines.data_types import (
-    __array_namespace_info__, astype, can_cast, common_type, finfo, iinfo, min_scalar_type,
-    result_type,
+    __array_namespace_info__, astype, can_cast, common_type, finfo, iinfo, isdtype, issubdtype,
+    min_scalar_type, result_type,
 )
 from xp_cuda._routines.execution import (
     asnumpy, counters, evaluate, get_array_module, synchronize, wait_for_compiles,
@@ -253,11 +254,18 @@ if _typing.TYPE_CHECKING:
     from xp_cuda import sparse as sparse
     from xp_cuda import testing as testing
     from xp_cuda import typing as typing
+
+    bfloat16: type[generic]
 else:  # or a checker would accept any name
 
     def __getattr__(name: str) -> object:
         if name in _ON_DEMAND:
             return _importlib.import_module(f"xp_cuda.{name}")
+        if name == "bfloat16":
+            try:
+                return _load_bfloat16().type
+            except ImportError as error:  # libraries probe with `hasattr`
+                raise AttributeError(str(error)) from error
         raise AttributeError(f"module 'xp_cuda' has no attribute {name!r}")
 
 

@@ -48,11 +48,17 @@ def peak_bytes(program, arrays):
     return peak
 
 
-def check_above(size, case, arrangement, dtype):
+def fitting_size(size, case, arrangement, dtype):
     shape_for, view = ARRANGEMENTS[arrangement]
     program, size = program_of(case, view), min(size, case.most)
     if size > 2048 and peak_bytes(program, arrays_of(shape_for(2048), dtype)) > 1 << 20:
-        size = 2 * math.isqrt(size)  # the result grows as the square, and it is large enough
+        return 2 * math.isqrt(size)  # the result grows as the square, and it is large enough
+    return size
+
+
+def check_above(size, case, arrangement, dtype):
+    shape_for, view = ARRANGEMENTS[arrangement]
+    program, size = program_of(case, view), fitting_size(size, case, arrangement, dtype)
     print(arrangement, dtype, shape_for(size))
     ulps = 4 * case.ulps  # NumPy's own error, when it adds thousands of rounded terms in order
     check(program, *arrays_of(shape_for(size), dtype), ulps=ulps, scale=LARGEST)

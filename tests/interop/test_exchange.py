@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import DTYPES, assert_same, sample
+from tests.oracle import BFLOAT16, DTYPES, assert_same, sample
 from xp_cuda._core.device import backend_for
 
 
@@ -24,7 +24,7 @@ def only_interface(array):
     return SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__, owner=array)
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, BFLOAT16])
 @pytest.mark.parametrize("version", [None, (1, 0)])
 def test_round_trip(dtype, version):
     host = sample((3, 4), dtype)

@@ -157,6 +157,8 @@ static unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 static double rsqrt(double x) { return 1 / sqrt(x); }
 static float __fdividef(float a, float b) { return a / b; }
 static int __clz(int x) { return __builtin_clz(x); }
+static float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+static unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
 // CUDA's functions that glibc lacks, by way of long double.

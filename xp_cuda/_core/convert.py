@@ -13,15 +13,21 @@ from xp_cuda._core.backend import Backend, copy_op
 from xp_cuda._core.byte_order import inherit_byte_order, note_byte_order
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.device import backend_for, require_gpu
-from xp_cuda._core.dtypes import DType, as_dtype, native_dtype
+from xp_cuda._core.dtypes import (
+    SCALAR_TYPES,
+    WEAK_TYPES,
+    DType,
+    as_dtype,
+    kind_of,
+    native_dtype,
+    promoted,
+)
 from xp_cuda._core.foreign import is_foreign_gpu_array, resolved, view_of_foreign
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout, Role, axis_order, packed
 from xp_cuda._core.subclasses import as_plain, stripped
 from xp_cuda._core.transfer import copy_between_gpus, upload
 from xp_cuda._engine import count_layouts, deferred, join_into, new_array, recast
 
-WEAK_TYPES = frozenset({int, float, complex})
-SCALAR_TYPES = frozenset({bool, *WEAK_TYPES, *(dtype.type for dtype in dtypes.ALL)})
 _READY_TYPES = SCALAR_TYPES | {ndarray}
 
 
@@ -84,7 +90,7 @@ def as_array(value: Any, backend: Backend | None = None, dtype: DType | None = N
 def as_inexact(value: Any, backend: Backend | None = None) -> ndarray:
     """Return `value` as an array, with integers and bools as float64."""
     array = as_array(value, backend)
-    return array if array.dtype.kind in "fc" else array.astype(dtypes.FLOAT64)
+    return array if kind_of(array.dtype) in "fc" else array.astype(dtypes.FLOAT64)
 
 
 def as_arrays(*values: Any) -> list[ndarray]:
@@ -221,4 +227,4 @@ def common_dtype(operands: Iterable[Any]) -> DType:
 
 @lru_cache(PLAN_CACHE_SIZE)
 def _promoted(*kinds: type) -> DType:
-    return as_dtype(np.result_type(*[kind(0) for kind in kinds]))
+    return as_dtype(promoted(*[kind(0) for kind in kinds]))

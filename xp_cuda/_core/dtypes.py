@@ -1,4 +1,4 @@
-"""The fourteen dtypes, which are NumPy's own."""
+"""The dtypes: fourteen of NumPy's own, and the bfloat16 of ml_dtypes, once it is asked for."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xp_cuda._core.call_site import warn
-from xp_cuda._engine import DTYPES
+from xp_cuda._engine import BFLOAT16_STAND_IN, DTYPES, admit_bfloat16
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -20,16 +20,69 @@ FLOAT32: DType = np.dtype("float32")
 FLOAT64: DType = np.dtype("float64")
 COMPLEX128: DType = np.dtype("complex128")
 
-ALL: tuple[DType, ...] = DTYPES
+ALL = tuple([dtype for dtype in DTYPES if dtype is not BFLOAT16_STAND_IN])  # of NumPy's own
+WEAK_TYPES = frozenset({int, float, complex})
+SCALAR_TYPES: set[type] = {bool, *WEAK_TYPES, *(dtype.type for dtype in ALL)}
 
 # Aliases (longlong) and the other byte order map to one object per dtype.
 _CANONICAL = {spelling: dtype for dtype in ALL for spelling in (dtype, dtype.newbyteorder())}
 _DTYPE_METACLASS: Any = type(np.dtype)
+_NEEDS_ML_DTYPES = "bfloat16 needs ml_dtypes 0.7 or later: pip install 'xp_cuda[bfloat16]'"
+
+
+@cache
+def load_bfloat16() -> DType:
+    """Import bfloat16, and add it to the tables."""
+    try:
+        import ml_dtypes
+    except ImportError as error:
+        raise ImportError(_NEEDS_ML_DTYPES) from error
+    # Earlier releases widen it beside a Python float, and cannot promote it with most dtypes.
+    if np.lib.NumpyVersion(ml_dtypes.__version__) < "0.7.0":
+        raise ImportError(f"{_NEEDS_ML_DTYPES} (this is {ml_dtypes.__version__})")
+    dtype: DType = np.dtype(ml_dtypes.bfloat16)
+    admit_bfloat16(dtype)
+    SCALAR_TYPES.add(dtype.type)
+    _CANONICAL.update({dtype.newbyteorder(): dtype, dtype: dtype})
+    return dtype
+
+
+def is_bfloat16(dtype: DType) -> bool:
+    return dtype.type.__name__ == "bfloat16" or dtype is BFLOAT16_STAND_IN
+
+
+def kind_of(dtype: DType) -> str:
+    """Return `dtype.kind`, but "f" for bfloat16, whose own is the "V" of raw bytes."""
+    kind = dtype.kind
+    return "f" if kind == "V" and is_bfloat16(dtype) else kind
+
+
+def is_half(dtype: DType) -> bool:
+    """Tell whether a dtype is a float of 16 bits, which is computed with as float32."""
+    return dtype.itemsize == 2 and kind_of(dtype) == "f"
+
+
+def widened(dtype: DType) -> DType:
+    return FLOAT32 if is_half(dtype) else dtype
+
+
+def is_held(dtype: DType) -> bool:
+    """Tell whether an array can have just this dtype."""
+    return dtype in ALL or (is_bfloat16(dtype) and dtype.isnative)
+
+
+def known_to_numpy(spec: Any) -> Any:
+    """Return a dtype's spelling as it is, unless NumPy would need ml_dtypes to read it."""
+    return load_bfloat16() if type(spec) is str and spec == "bfloat16" else spec
 
 
 def asked_dtype(spec: Any) -> DType:
     """Like `numpy.dtype`, which would take a class such as `Float32DType` for `object`."""
-    dtype: DType = np.dtype((spec.type or spec) if type(spec) is _DTYPE_METACLASS else spec)
+    try:
+        dtype: DType = np.dtype((spec.type or spec) if type(spec) is _DTYPE_METACLASS else spec)
+    except TypeError:
+        if (dtype := known_to_numpy(spec)) is spec:
+            raise
     return dtype
 
 
@@ -51,10 +104,23 @@ def native_dtype(dtype: DType) -> DType:
     try:
         return _CANONICAL[dtype]
     except KeyError:
+        if is_bfloat16(dtype):
+            return load_bfloat16()
         raise TypeError(
             f"xp_cuda does not support dtype {dtype}: arrays hold bool, 8- to 64-bit integers, "
-            "float16, float32, float64, complex64 or complex128"
+            "float16, bfloat16, float32, float64, complex64 or complex128"
         ) from None
+
+
+def promoted(*operands: Any) -> DType:
+    """Like `numpy.result_type`, whose answer for bfloat16 depends on the order of the operands."""
+    own = [x if type(x) in WEAK_TYPES else np.result_type(known_to_numpy(x)) for x in operands]
+    others = [x for x in own if type(x) in WEAK_TYPES or not is_bfloat16(x)]
+    if len(others) == len(own):
+        return np.result_type(*own)
+    # It promotes as float16 does, except with float16.
+    result = np.result_type(FLOAT32 if FLOAT16 in others else FLOAT16, *others)
+    return load_bfloat16() if result == FLOAT16 else result
 
 
 def check_cast(source: DType, target: DType, casting: Any, what: str = "array data") -> None:
@@ -76,7 +142,7 @@ def complex_dtype(dtype: DType) -> DType:
 
 def accumulator_dtype(dtype: DType) -> DType:
     """Return the dtype that sums and products are carried in: double precision for any float."""
-    return np.promote_types(dtype, FLOAT64) if dtype.kind in "fc" else dtype
+    return np.promote_types(dtype, FLOAT64) if kind_of(dtype) in "fc" else dtype
 
 
 @cache
@@ -88,6 +154,6 @@ def exact_cast(kind: type, dtype: DType) -> Callable[[Any], Any] | None:
 
 def scalar_cast(kind: type, dtype: DType) -> Callable[[Any], Any]:
     """Return what turns a scalar of some type into an operand of a loop over `dtype`."""
-    if dtype.kind in {float: "iu", complex: "iuf"}.get(kind, ""):
+    if kind_of(dtype) in {float: "iu", complex: "iuf"}.get(kind, ""):
         return lambda value: np.asarray(value).astype(dtype)[()]  # only `casting="unsafe"` asks
     return exact_cast(kind, dtype) or dtype.type

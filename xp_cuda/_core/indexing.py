@@ -10,8 +10,8 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.bounds import put_by_array, take_by_array
 from xp_cuda._core.byte_order import inherit_byte_order
-from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array, warn_if_imaginary_part_is_lost
-from xp_cuda._core.dtypes import BOOL, INT64, DType, exact_cast
+from xp_cuda._core.convert import as_array, host_array, warn_if_imaginary_part_is_lost
+from xp_cuda._core.dtypes import BOOL, INT64, SCALAR_TYPES, DType, exact_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Role
 from xp_cuda._core.pairs import pair_at

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xp_cuda._core.layout import Layout, Role, packed
-from xp_cuda._core.transfer import download
+from xp_cuda._core.transfer import buffer_of, download
 from xp_cuda._engine import Array, array_at
 
 # Stride tricks reach beyond a view, so all of its storage is copied up to this size.
@@ -59,6 +59,6 @@ def mirror(view: Array, with_base: bool) -> Mirror:
         copy = np.ndarray(layout.shape, layout.dtype, memory, start, layout.strides)
         copy[...] = download(view)
     # The `base` of NumPy's views goes back as far as an array over a buffer, and no further.
-    owner = np.frombuffer(memory.data, np.uint8)
+    owner = np.frombuffer(buffer_of(memory), np.uint8)
     array = np.ndarray(layout.shape, layout.dtype, owner, start, layout.strides)
     return Mirror(array, owner, source, copy)

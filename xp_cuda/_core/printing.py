@@ -39,9 +39,9 @@ def array_repr(array: Any) -> str:
         return repr(array.get())
     body = np.array2string(corners, separator=", ", prefix="array(", suffix=")", threshold=0)
     text = f"array({body},"
-    dtype_is_implied = "dtype" not in repr(np.zeros(1, array.dtype))
+    dtype_name = repr(np.zeros(1, array.dtype))[:-1].partition("dtype=")[2]  # unless it is implied
     shown = [] if np.get_printoptions()["legacy"] in _WITHOUT_SHAPE else [f"shape={array.shape}"]
-    shown += [] if dtype_is_implied else [f"dtype={array.dtype}"]
+    shown += [f"dtype={dtype_name}"] if dtype_name else []
     if not shown:
         return f"array({body})"
     extras = ", ".join(shown) + ")"

@@ -23,15 +23,16 @@ from xp_cuda._core.annotations import (
 )
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend, Op, op_of
-from xp_cuda._core.convert import (
+from xp_cuda._core.convert import as_array, as_arrays, as_operands, warn_if_imaginary_part_is_lost
+from xp_cuda._core.dtypes import (
+    BOOL,
     SCALAR_TYPES,
     WEAK_TYPES,
-    as_array,
-    as_arrays,
-    as_operands,
-    warn_if_imaginary_part_is_lost,
+    DType,
+    as_dtype,
+    check_cast,
+    scalar_cast,
 )
-from xp_cuda._core.dtypes import BOOL, DType, as_dtype, check_cast, scalar_cast
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,

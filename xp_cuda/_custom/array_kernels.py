@@ -14,9 +14,9 @@ from xp_cuda._core.annotations import ArrayLike, Axes, Number
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.convert import SCALAR_TYPES, as_array, backend_among, contiguous
+from xp_cuda._core.convert import as_array, backend_among, contiguous
 from xp_cuda._core.device import check_stream, require_gpu
-from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, INT64, SCALAR_TYPES, DType
 from xp_cuda._core.errors import CompileException
 from xp_cuda._core.layout import (
     Role,

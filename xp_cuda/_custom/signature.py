@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_cuda._core import dtypes
-from xp_cuda._core.convert import SCALAR_TYPES, WEAK_TYPES, common_dtype
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.convert import common_dtype
+from xp_cuda._core.dtypes import SCALAR_TYPES, WEAK_TYPES, DType
 
-_NAMED_TYPES = {dtype.name: dtype for dtype in dtypes.ALL} | {"bool_": dtypes.BOOL}
+_TYPE_NAMES = frozenset({*(dtype.name for dtype in dtypes.ALL), "bfloat16", "bool_"})
 _RESERVED = ("i", "_ind", "_in_ind", "_out_ind")
 _MISSING_COMMA = "Is a comma missing, perhaps between two string arguments?"
 
@@ -28,7 +28,7 @@ def _problem_with(words: list[str], taken: list[Declared]) -> str | None:
     if len(words) < 2:
         return "expected '[raw] type name'"
     kind, name = words
-    if kind not in _NAMED_TYPES and not re.fullmatch("[A-Za-z]", kind):
+    if kind not in _TYPE_NAMES and not re.fullmatch("[A-Za-z]", kind):
         return f"{kind!r} is neither a dtype, such as float32, nor a one-letter placeholder"
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         return f"{name!r} is not a valid name. {_MISSING_COMMA}"
@@ -74,8 +74,8 @@ def resolve(declared: Sequence[Declared], args: Sequence[Any]) -> dict[str, DTyp
     for name in dict.fromkeys(parameter.type for parameter in declared):
         given = [(p, arg) for p, arg in zip(declared, args, strict=False) if p.type == name]
         outputs = [arg.dtype for parameter, arg in given if parameter.is_output]
-        if name in _NAMED_TYPES:
-            dtype = _NAMED_TYPES[name]
+        if name in _TYPE_NAMES:
+            dtype = dtypes.as_dtype(name)
         elif given:
             dtype = outputs[0] if outputs else common_dtype([arg for _, arg in given])
         else:

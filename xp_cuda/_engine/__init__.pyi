@@ -15,7 +15,8 @@ _DType: TypeAlias = np.dtype[Any]
 _Region: TypeAlias = tuple[Memory, int, Layout]
 _T = TypeVar("_T")
 
-DTYPES: tuple[_DType, ...]
+BFLOAT16_STAND_IN: _DType
+DTYPES: list[_DType]
 LOCK: Lock
 FIRST_CASE: int
 SETTINGS: Settings
@@ -98,6 +99,7 @@ class Op:
         self, name: str, inputs: tuple[_DType, ...], output: _DType, weight: int = ...
     ) -> None: ...
 
+def admit_bfloat16(dtype: _DType) -> None: ...
 def op_of(name: str, inputs: tuple[_DType, ...], output: _DType, weight: int = ...) -> Op: ...
 def copy_op(dtype: _DType) -> Op: ...
 

@@ -50,10 +50,11 @@ cdef class Op:
         global ops_made
         ops_made += 1
         self.serial = ops_made
-        self.name, self.inputs, self.output, self.weight = name, inputs, output, weight
+        self.name, self.weight = name, weight
         self.input_bytes = bytes([code_of(dtype) for dtype in inputs])
         self.input_codes = self.input_bytes
         self.arity, self.code = len(inputs), code_of(output)
+        look_up_dtypes(self)
         self.is_wide = self.code == COMPLEX128 or COMPLEX128 in self.input_bytes
         if type(self) is Op:
             self.on_host = host_number(numbers_by_name.get(name, ON_DEVICE_ONLY), self.input_bytes)
@@ -66,6 +67,10 @@ cdef class Op:
 
     def __repr__(self):
         return f"<Op {self.name}({', '.join(map(str, self.inputs))}) -> {self.output}>"
+
+
+cdef look_up_dtypes(Op op):
+    op.inputs, op.output = tuple([dtypes[code] for code in op.input_bytes]), dtypes[op.code]
 
 
 cdef int host_number(int number, bytes inputs):
@@ -84,7 +89,16 @@ cdef inline int input_code(Op op, int position) noexcept nogil:
     return op.input_codes[position] if position < op.arity else -1
 
 
-op_of = functools.cache(Op)
+cdef dict ops_by_codes = {}
+
+
+def interned_op(name, inputs, output, weight=1):
+    """Return the one such operation, whether it is asked for by bfloat16 or by its stand-in."""
+    cdef Op op = Op(name, inputs, output, weight)
+    return ops_by_codes.setdefault((name, op.input_bytes, op.code, weight), op)
+
+
+op_of = functools.cache(interned_op)
 
 
 cdef Op element_op(dtype):
@@ -107,6 +121,13 @@ cdef Op count_offsets = op_of("iota", (dtypes[INT64],) * 3, dtypes[INT64])
 
 def copy_op(dtype):
     return <Op>copies[code_of(dtype)]
+
+
+def admit_bfloat16(dtype):
+    """Put the real dtype in the place of its stand-in."""
+    dtypes[BFLOAT16], scalar_types[BFLOAT16], codes[dtype] = dtype, dtype.type, BFLOAT16
+    for op in [<Op>element_copies[BFLOAT16], *ops_by_codes.values()]:
+        look_up_dtypes(op)
 
 
 cdef dict reductions_by_name = {}

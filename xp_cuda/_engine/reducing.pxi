@@ -53,7 +53,7 @@ cpdef small_product(Array a, Array b, dtype):
         return None
     if left.lengths[axis] != right.lengths[0]:
         return None
-    if code == FLOAT16:
+    if FLOAT16 <= code <= BFLOAT16:
         return None  # the caller widens it
     if left.ndim + right.ndim > 2 and max(left.size, right.size) > LARGEST_FUSED_MATRIX:
         return None

@@ -4,9 +4,14 @@ cdef enum:
     LARGEST_TAPED_UPLOAD = 2048  # bytes
     MOST_NESTED = 64  # items
 
-cdef int[<int>DTYPE_COUNT * <int>DTYPE_COUNT] promotions = [
-    code_of(np.promote_types(a, b)) for a in dtypes for b in dtypes
-]
+cdef int[<int>DTYPE_COUNT * <int>DTYPE_COUNT] promotions  # each plus one, once it is known
+
+
+cdef inline int promoted(int first, int second) except -1:
+    cdef int place = first * DTYPE_COUNT + second
+    if not promotions[place]:
+        promotions[place] = code_of(np.promote_types(dtypes[first], dtypes[second])) + 1
+    return promotions[place] - 1
 
 
 def upload_on_tape(Array new not None, host):
@@ -87,7 +92,7 @@ def unnested(sequence):
             own = (<Array>leaf)._layout.code
         else:
             own = default_code(leaf)
-        code = promotions[code * DTYPE_COUNT + own]
+        code = promoted(code, own)
     if backend is None:
         return None
     cdef Array result = new_array(backend, new_layout(lengths, ndim, code, NULL))

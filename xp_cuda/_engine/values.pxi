@@ -2,17 +2,24 @@
 
 cdef enum:
     BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
-    FLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128
+    FLOAT16, BFLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128
     DTYPE_COUNT
     # Python's numbers, which take the dtype of the other operand.
-    WEAK_INT = 14
+    WEAK_INT = 15
     WEAK_FLOAT, WEAK_COMPLEX, KIND_COUNT
     NOT_A_SCALAR = -1
 
-cdef tuple dtypes = tuple(map(np.dtype, "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()))
-cdef tuple scalar_types = (*[dtype.type for dtype in dtypes], int, float, complex)
+# bfloat16 is not NumPy's own. Until `admit_bfloat16`, a record of its size keeps its place.
+BFLOAT16_STAND_IN = np.dtype([("bfloat16", "u2")])
+cdef list dtypes = [
+    *map(np.dtype, "? i1 i2 i4 i8 u1 u2 u4 u8 f2".split()),
+    BFLOAT16_STAND_IN,
+    *map(np.dtype, "f4 f8 c8 c16".split()),
+]
+cdef list scalar_types = [*[dtype.type for dtype in dtypes], int, float, complex]
+scalar_types[BFLOAT16] = None
 cdef dict codes = {dtype: code for code, dtype in enumerate(dtypes)}
-cdef int[DTYPE_COUNT] itemsizes = [1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16]
+cdef int[DTYPE_COUNT] itemsizes = [1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16]
 
 DTYPES = dtypes
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-import numpy as np
-
 from xp_cuda._core.annotations import SupportsDLPack
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device, backend_for
@@ -22,7 +20,7 @@ from xp_cuda._core.foreign import (
 from xp_cuda._core.layout import NOMINAL_ADDRESS, Role
 from xp_cuda._core.views import array_layout, backend_of
 from xp_cuda._engine import LOCK, expose
-from xp_cuda._interop.capsules import capsule_of
+from xp_cuda._interop.capsules import capsule_of, host_view
 from xp_cuda._routines.creation.conversion import asarray
 
 _LEGACY_DEFAULT_STREAM = 1
@@ -121,7 +119,7 @@ def from_dlpack(
     elif x.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_MANAGED):
         shared = view_of_foreign(x)
     else:
-        shared = view_of_host(np.from_dlpack(resolved(x)))
+        shared = view_of_host(host_view(resolved(x)))
     if copy is False and device is not None and backend_for(device) is not backend_of(shared):
         raise BufferError(f"moving an array from {shared.device} to {device} needs a copy")
     return asarray(shared, device=device, copy=copy)

@@ -52,9 +52,9 @@ class HostCall:
     def _restored(self, value: Any, backend: Backend) -> Any:
         if id(value) in self._originals:
             return self._originals[id(value)]
-        if type(value) is np.ndarray and value.dtype in dtypes.ALL:
+        if type(value) is np.ndarray and dtypes.is_held(value.dtype):
             return from_host(value, backend)
-        if isinstance(value, np.generic) and value.dtype in dtypes.ALL:
+        if isinstance(value, np.generic) and dtypes.is_held(value.dtype):
             return from_host(np.asarray(value), backend)[()]
         return value
 

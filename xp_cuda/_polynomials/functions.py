@@ -15,7 +15,7 @@ from xp_cuda._core.annotations import ArrayLike, DTypeLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import op_of
 from xp_cuda._core.convert import as_arrays, common_dtype, contiguous
-from xp_cuda._core.dtypes import FLOAT16, FLOAT64, INT64
+from xp_cuda._core.dtypes import FLOAT64, INT64, is_half, kind_of
 from xp_cuda._core.layout import Role
 from xp_cuda._core.primitives import apply_op
 from xp_cuda._core.views import array_layout, launch, with_role
@@ -55,7 +55,7 @@ def poly(seq_of_zeros: ArrayLike) -> ndarray:
         raise ValueError("input must be 1d or non-empty square 2d array.")
     if not r.size:
         return ones((), device=r.device)[()]
-    dtype = r.dtype if r.dtype.kind in "fc" and r.dtype != FLOAT16 else FLOAT64
+    dtype = r.dtype if kind_of(r.dtype) in "fc" and not is_half(r.dtype) else FLOAT64
     c = eye(1, r.size + 1, dtype=dtype, device=r.device)[0]
     for k, root in enumerate(r, 1):
         c[1 : k + 1] -= root * c[:k]
@@ -73,7 +73,7 @@ def roots(p: ArrayLike) -> ndarray:
         return found
     first, last = int(positions[0]), int(positions[-1])
     if last > first:
-        c = c if c.dtype.kind in "fc" else c.astype(FLOAT64)
+        c = c if kind_of(c.dtype) in "fc" else c.astype(FLOAT64)
         companion = eye(last - first, k=-1, dtype=c.dtype, device=c.device)
         companion[0] = -c[first + 1 : last + 1] / c[first]
         found = eigvals(companion)
@@ -102,7 +102,7 @@ def polyval(p: ArrayLike, x: ArrayLike) -> poly1d | ndarray:
     else:
         c, x = as_arrays(p.coeffs if isinstance(p, poly1d) else p, x)
         y = zeros_like(x)
-        if c.ndim == 1 and len(c) > _MOST_UNROLLED and common_dtype((c, x)) != FLOAT16:
+        if c.ndim == 1 and len(c) > _MOST_UNROLLED and not is_half(common_dtype((c, x))):
             return _horner(c[1:], x, y * x + c[0, ...])
     for k in range(len(c)):
         y = y * x + c[k, ...]

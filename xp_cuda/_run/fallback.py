@@ -54,7 +54,7 @@ def _uploaded(value: Any, handover: Handover) -> Any:
         is_view = value.base is not None and any(
             np.may_share_memory(value, host) for host, _ in handover.arrays
         )
-        fits = value.dtype in dtypes.ALL and value.dtype.metadata is None
+        fits = dtypes.is_held(value.dtype) and value.dtype.metadata is None
         return xp.asarray(value) if fits and not is_view else value
     if (theirs := sys.modules.get("scipy.sparse")) and theirs.issparse(value):
         ours = getattr(xp.sparse, type(value).__name__, None)

@@ -117,7 +117,7 @@ def _judge(callee: Any) -> Callable[[Any], Any] | None:
     if callee is bytearray or callee is memoryview:
         return _to_library
     if isinstance(callee, type) and issubclass(callee, np.generic):
-        return _cast if any(callee is dtype.type for dtype in dtypes.ALL) else _to_library
+        return _cast if callee in dtypes.SCALAR_TYPES else _to_library
     module = _module_of(callee)
     package = module.partition(".")[0]
     if package == "xp_cuda":

@@ -12,7 +12,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_tuple
 from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.device import Device
-from xp_cuda._core.dtypes import FLOAT64, DType, as_dtype, complex_dtype, real_dtype
+from xp_cuda._core.dtypes import FLOAT64, DType, as_dtype, complex_dtype, kind_of, real_dtype
 from xp_cuda._core.layout import Shape, axis_order, packed
 from xp_cuda._core.primitives import constant, new_array, run
 from xp_cuda._core.ufunc import deliver
@@ -38,7 +38,7 @@ class _Request:
 
     def __init__(self, a: Any, s: Any, axes: Any, norm: Norm, *, half: bool = False) -> None:
         self.x = x = as_array(a)
-        self.dtype = complex_dtype(x.dtype if x.dtype.kind in "fc" else FLOAT64)
+        self.dtype = complex_dtype(x.dtype if kind_of(x.dtype) in "fc" else FLOAT64)
         self._norm = check_norm(norm)
         if axes is None:
             axes = range(-(x.ndim if s is None else len(s)), 0)
@@ -96,7 +96,7 @@ def _run(
     order = [*(k for k in axis_order("K", x.ndim, array_layout(x)) if k not in axes), *axes]
     in_place = order == list(every_axis)
     source = contiguous(x if in_place else moveaxis(x, order, every_axis), read_as)
-    if read_as.kind == "f" and (offset_in_base(source) % dtype.itemsize or is_exposed(source)):
+    if kind_of(read_as) == "f" and (offset_in_base(source) % dtype.itemsize or is_exposed(source)):
         source = source.copy()  # cuFFT wants real input aligned like complex
     shape: Shape = (*source.shape[:-1], last)
     result = new_array(backend_of(x), packed(shape, dtype))
@@ -330,7 +330,7 @@ def irfft2(
 
 def _frequencies(cycles: ndarray, n: int, d: RealLike, dtype: Any) -> ndarray:
     dtype = as_dtype(dtype)
-    if dtype.kind != "f":
+    if kind_of(dtype) != "f":
         raise ValueError(f"frequencies need a real floating-point dtype, not {dtype}")
     return (cycles * (1.0 / (n * d))).astype(dtype, copy=False)
 

@@ -7,7 +7,7 @@ from numpy.linalg import LinAlgError
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, contiguous, copied
-from xp_cuda._core.dtypes import FLOAT16, FLOAT64, DType
+from xp_cuda._core.dtypes import FLOAT64, DType, is_half, kind_of
 from xp_cuda._core.layout import Shape, packed
 from xp_cuda._core.primitives import new_array
 from xp_cuda._core.views import backend_of, restrided
@@ -38,9 +38,10 @@ def working_dtype(*arrays: ndarray) -> DType:
     first = arrays[0].dtype
     if len(arrays) == 1 and first.char in "fdFD":
         return first
-    if any(x.dtype == FLOAT16 for x in arrays):
-        raise TypeError("array type float16 is unsupported in linalg")
-    return np.result_type(*[x.dtype if x.dtype.kind in "fc" else FLOAT64 for x in arrays])
+    for x in arrays:
+        if is_half(x.dtype):
+            raise TypeError(f"array type {x.dtype} is unsupported in linalg")
+    return np.result_type(*[x.dtype if kind_of(x.dtype) in "fc" else FLOAT64 for x in arrays])
 
 
 def working_copy(x: ndarray, dtype: DType) -> ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.convert import SCALAR_TYPES, as_array, host_array
-from xp_cuda._core.dtypes import FLOAT64, INT64, DType, check_cast
+from xp_cuda._core.convert import as_array, host_array
+from xp_cuda._core.dtypes import FLOAT64, INT64, SCALAR_TYPES, DType, check_cast, kind_of
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.layout import Shape, as_shape, broadcast_shapes, broadcasts_to
 
@@ -25,7 +25,7 @@ def in_place(value: Any, dtype: DType | None = None) -> Any:
 def _converted(value: Any, dtype: DType) -> Any:
     # Python's numbers convert by value, and arrays only if that is safe.
     array = in_place(value, None if hasattr(value, "dtype") else dtype)
-    if array.ndim or array.dtype.kind not in "uf":
+    if array.ndim or kind_of(array.dtype) not in "uf":
         check_cast(array.dtype, dtype, "safe")
     return array.astype(dtype, copy=False)
 

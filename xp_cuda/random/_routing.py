@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import SCALAR_TYPES, as_array
-from xp_cuda._core.dtypes import as_dtype
+from xp_cuda._core.convert import as_array
+from xp_cuda._core.dtypes import SCALAR_TYPES, as_dtype, kind_of
 from xp_cuda._core.layout import as_shape
 from xp_cuda._routines.math.elementwise import minimum
 from xp_cuda.random._host_draws import draw_on_host
@@ -118,7 +118,7 @@ def _converted(values: Any, dtype: Any, is_below_one: bool) -> Any:
     if dtype is None:
         return values
     array, target = as_array(values), as_dtype(dtype)
-    if array.dtype.kind == "f" and target.kind != "f":
+    if kind_of(array.dtype) == "f" and kind_of(target) != "f":
         raise TypeError(f"dtype must be a real floating-point type, not {target}")
     result = array.astype(target, copy=False)
     return minimum(result, 1 - np.finfo(target).epsneg) if is_below_one else result

@@ -11,7 +11,7 @@ from xp_cuda._core.annotations import IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.dtypes import INT64, UINT64, DType, as_dtype
+from xp_cuda._core.dtypes import INT64, UINT64, DType, as_dtype, kind_of
 from xp_cuda._core.primitives import gather, iota
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.indexing.taking import take
@@ -68,7 +68,7 @@ def _checked_weights(p: Any, population: int) -> Any:
     given = in_place(p)
     if given.ndim != 1 or len(given) != population:
         raise ValueError("p must be 1-dimensional, with a probability for each item of a")
-    precision = np.finfo(given.dtype if given.dtype.kind == "f" else float).eps
+    precision = np.finfo(given.dtype if kind_of(given.dtype) == "f" else float).eps
     weights = reals(p)
     refuse(~(weights >= 0), "Probabilities must be non-negative, and not NaN")
     refuse(abs(weights.sum() - 1) > math.sqrt(precision), "Probabilities do not sum to 1")
@@ -98,7 +98,7 @@ def _chosen(draws: Draws, population: int, replace: bool, p: Any) -> ndarray:
 
 def _taken(items: Any, positions: ndarray, axis: int) -> ndarray | Any:
     """Take on the device, unless it cannot hold the items: strings, say."""
-    if items.dtype.kind not in "biufc":
+    if kind_of(items.dtype) not in "biufc":
         return items.take(positions.get(), axis)
     return take(as_array(items, backend_of(positions)), positions, axis, mode="clip")
 

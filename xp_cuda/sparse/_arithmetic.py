@@ -11,8 +11,8 @@ import numpy as np
 
 from xp_cuda._core.annotations import ArrayLike, DTypeLike, Number
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.convert import SCALAR_TYPES, as_array, contiguous
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64
+from xp_cuda._core.convert import as_array, contiguous
+from xp_cuda._core.dtypes import FLOAT32, FLOAT64, INT64, SCALAR_TYPES, is_half
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import new_array, run, same_backend
 from xp_cuda._core.ufunc import is_operand
@@ -70,7 +70,7 @@ def _is_scalar(x: Any) -> bool:
 
 
 def _storable(values: ndarray) -> ndarray:
-    return values.astype(FLOAT32) if values.dtype == FLOAT16 else values
+    return values.astype(FLOAT32) if is_half(values.dtype) else values
 
 
 def _combined(function: _Function, a: Stored, b: Stored) -> Stored:

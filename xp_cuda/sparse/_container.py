@@ -24,7 +24,7 @@ from xp_cuda._core.annotations import ArrayLike, Casting, DTypeLike, Order, Shap
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.device import Device, backend_for
-from xp_cuda._core.dtypes import FLOAT16, DType, as_dtype
+from xp_cuda._core.dtypes import DType, as_dtype, is_half
 from xp_cuda._core.layout import Shape, as_integers, resolve_shape
 from xp_cuda._core.primitives import same_backend
 from xp_cuda._core.ufunc import deliver
@@ -53,8 +53,8 @@ _MOST_PRINTED = 50
 
 def value_dtype(spec: Any) -> DType:
     dtype = as_dtype(spec)
-    if dtype == FLOAT16:
-        raise ValueError("sparse arrays do not support float16: use float32")
+    if is_half(dtype):
+        raise ValueError(f"sparse arrays do not support {dtype}: use float32")
     return dtype
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Region
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
+from xp_cuda._core.dtypes import DType, widened
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import new_array, run, same_backend
 from xp_cuda._core.views import backend_of
@@ -21,8 +21,7 @@ _MOST_TERMS = 1 << 29
 
 
 def common_dtype(a: DType, b: DType) -> DType:
-    dtype = np.promote_types(a, b)
-    return FLOAT32 if dtype == FLOAT16 else dtype
+    return widened(np.promote_types(a, b))
 
 
 def _summed(stages: list[ndarray], x: ndarray, *entries: ndarray) -> ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op, op_of
 from xp_cuda._core.convert import as_operands
-from xp_cuda._core.dtypes import INT64, DType, check_cast, real_dtype
+from xp_cuda._core.dtypes import INT64, DType, check_cast, kind_of, real_dtype
 from xp_cuda._core.ufunc import DEFAULTS, Bound, Options, ufunc
 
 _STAND_INS: dict[type, complex] = {int: 0, float: 0.0, complex: 0j}
@@ -51,7 +51,9 @@ class _Loops:
         """Name what SciPy may have a loop for, where we have none."""
         if any(x.kind == "c" for x in inputs) and not self.takes_complex:
             return "complex input"
-        if any(x.kind in "fc" and whole for x, whole in zip(inputs, self.integers, strict=True)):
+        if any(
+            kind_of(x) in "fc" and whole for x, whole in zip(inputs, self.integers, strict=True)
+        ):
             return "a degree that is not a whole number"
         return ""
 
@@ -95,7 +97,7 @@ def _as_integers(degrees: Any) -> Any:
     values = np.asarray(degrees) if isinstance(degrees, np.generic) else degrees
     if isinstance(values, list | tuple) and all(isinstance(x, int | float) for x in values):
         values = np.asarray(values)
-    if not (isinstance(values, ndarray | np.ndarray) and values.dtype.kind == "f"):
+    if not (isinstance(values, ndarray | np.ndarray) and kind_of(values.dtype) == "f"):
         return degrees
     values = values.astype(float)
     is_whole = (values.clip(0, _HIGHEST_DEGREE).round() == values).all()

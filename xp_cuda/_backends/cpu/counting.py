@@ -6,11 +6,12 @@ import numpy as np
 
 from xp_cuda._backends.cpu.memory import as_numpy
 from xp_cuda._core.backend import Region
+from xp_cuda._core.dtypes import is_half
 
 
 def select_in_rows(rows: Region, ranks: Region, out: Region) -> None:
     values, wanted = as_numpy(rows), as_numpy(ranks)
-    if values.dtype == np.float16:  # with AVX-512, NumPy's quicksort can misorder negative ones
+    if is_half(values.dtype):  # with AVX-512, NumPy's quicksort can misorder negative float16
         values = values.astype(np.float32)
     arranged = np.partition(values, np.unique(wanted))
     as_numpy(out)[...] = np.take_along_axis(arranged, wanted, 1)

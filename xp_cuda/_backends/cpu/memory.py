@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from xp_cuda._core.backend import Region
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, is_bfloat16
 from xp_cuda._core.layout import Role, Shape
 from xp_cuda._engine import Context, Layout, Pool, Scheduler
 
@@ -30,7 +30,8 @@ def view_at(address: int, shape: Shape, strides: Shape | None, dtype: DType) -> 
         "strides": strides,
         "typestr": dtype.str,
     }
-    return np.asarray(SimpleNamespace(__array_interface__=interface))
+    view = np.asarray(SimpleNamespace(__array_interface__=interface))
+    return view.view(dtype) if is_bfloat16(dtype) else view  # its typestr says only "two bytes"
 
 
 def as_numpy(region: Region) -> np.ndarray:

@@ -15,7 +15,7 @@ from xp_cuda._backends.cpu.memory import as_numpy, view_at
 from xp_cuda._backends.cpu.random_pcg import PCG_FUNCTIONS
 from xp_cuda._backends.cpu.random_samplers import RANDOM_FUNCTIONS
 from xp_cuda._core.backend import Expression, Op, Region
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, is_half, kind_of
 from xp_cuda._core.folds import Fold
 from xp_cuda._core.layout import Layout, Role
 from xp_cuda._engine import Context
@@ -53,7 +53,7 @@ def _function(op: Op) -> Callable[..., Any]:
 
 def step_function(step: Op) -> Callable[..., Any]:
     """Prefer NumPy's own ufunc, which can accumulate: on integers, ours do not depart from it."""
-    return _function(step) if step.output.kind == "f" else getattr(np, step.name)
+    return _function(step) if kind_of(step.output) == "f" else getattr(np, step.name)
 
 
 def cast(value: Any, dtype: DType) -> Any:
@@ -62,6 +62,8 @@ def cast(value: Any, dtype: DType) -> Any:
     value = np.asarray(value)
     if value.dtype.kind == "c" and dtype.kind not in "cb":
         value = value.real
+    elif is_half(value.dtype) and dtype.kind in "iu":  # or bfloat16 would not wrap, as on a GPU
+        value = value.astype(np.float32)
     return value.astype(dtype, copy=False)
 
 
@@ -119,14 +121,14 @@ def _power(x: np.ndarray, y: np.ndarray) -> Any:
     if x.dtype.kind == "i":
         return np.power(x, np.maximum(y, 0))  # negative only where `where=` discards the result
     result = np.power(x, y)
-    if x.dtype.kind != "f":
+    if kind_of(x.dtype) != "f":
         return result
     return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), result)
 
 
 def _floor_divide(x: np.ndarray, y: np.ndarray) -> Any:
     result = np.floor_divide(x, y)
-    return np.where(np.isinf(x) | np.isinf(y), x / y, result) if x.dtype.kind == "f" else result
+    return np.where(np.isinf(x) | np.isinf(y), x / y, result) if kind_of(x.dtype) == "f" else result
 
 
 def _expm1(x: np.ndarray) -> Any:

@@ -35,7 +35,7 @@ from xp_cuda._backends.cuda.runtime.peers import copy_to_peer
 from xp_cuda._backends.cuda.runtime.pinned import PinnedBytes
 from xp_cuda._backends.cuda.runtime.raw import Module
 from xp_cuda._core.backend import Expression, Mailbox, Memory, Region, Scan
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, kind_of
 from xp_cuda._core.gpu import Build
 from xp_cuda._core.images import Window
 from xp_cuda._engine import MAX_SPLIT_RESULTS, SETTINGS, Engine, Launch, Reduction
@@ -185,7 +185,7 @@ class CudaBackend(Engine):
         Sort(self.runtime, rows, out, descending, indices).run()
 
     def matmul(self, a: Region, b: Region, out: Region) -> None:
-        if out[2].dtype.kind in "fc":
+        if kind_of(out[2].dtype) in "fc":
             self._blas.matmul(a, b, out)
         else:
             integer_matmul(self.runtime, a, b, out)

@@ -27,8 +27,9 @@ from xp_cuda._backends.cuda.runtime.compiler import (
     stored_cubin,
 )
 from xp_cuda._core.backend import op_of
-from xp_cuda._core.dtypes import ALL, FLOAT32, FLOAT64, INT64
+from xp_cuda._core.dtypes import FLOAT32, FLOAT64, INT64
 from xp_cuda._core.errors import CudaError
+from xp_cuda._engine import DTYPES
 
 # Each serves the later GPUs of its generation too, and takes a core about a minute.
 _COMMON = ("sm_90", "sm_80", "sm_120", "sm_100", "sm_75")
@@ -39,7 +40,7 @@ _EVERYDAY = (FLOAT32, FLOAT64, _INT32, INT64)
 def recipes() -> Iterator[Recipe]:
     """The longest to compile come first."""
     yield INTERPRETER
-    yield from map(tape_recipe, reversed(ALL))
+    yield from map(tape_recipe, reversed(range(len(DTYPES))))
     yield from stand_in_recipes(_EVERYDAY)
     for dtype in _EVERYDAY:
         yield from sort_recipes(dtype)

@@ -20,7 +20,7 @@ from xp_cuda._core.convert import (
     warn_if_imaginary_part_is_lost,
 )
 from xp_cuda._core.device import Device, backend_for
-from xp_cuda._core.dtypes import DType, as_dtype, asked_dtype
+from xp_cuda._core.dtypes import DType, as_dtype, asked_dtype, kind_of
 from xp_cuda._core.foreign import is_foreign_gpu_array, is_lazy_view, view_of_host
 from xp_cuda._core.layout import Layout, Role, axis_order, compacted, order_letter, packed
 from xp_cuda._core.subclasses import as_plain
@@ -211,7 +211,7 @@ def asanyarray(
 def asarray_chkfinite(a: ArrayLike, dtype: DTypeLike | None = None, order: Order = None) -> ndarray:
     """Convert to an array, and raise ValueError if it holds a NaN or an infinity."""
     x = asarray(a, dtype, order)
-    if x.dtype.kind in "fc" and not isfinite(x).all():
+    if kind_of(x.dtype) in "fc" and not isfinite(x).all():
         raise ValueError("array must not contain infs or NaNs")
     return x
 

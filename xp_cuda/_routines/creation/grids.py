@@ -9,7 +9,8 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
-from xp_cuda._core.convert import WEAK_TYPES, as_array, backend_among, common_dtype
+from xp_cuda._core.convert import as_array, backend_among, common_dtype
+from xp_cuda._core.dtypes import WEAK_TYPES
 from xp_cuda._routines.creation.ranges import arange, linspace, meshgrid, range_bounds
 from xp_cuda._routines.manipulation.joining import concatenate, stack
 

@@ -12,7 +12,6 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, DTypeLike, IntLike, Number
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import (
-    WEAK_TYPES,
     as_array,
     as_arrays,
     backend_among,
@@ -21,7 +20,16 @@ from xp_cuda._core.convert import (
     from_host,
 )
 from xp_cuda._core.device import Device, backend_for
-from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType, as_dtype, asked_dtype
+from xp_cuda._core.dtypes import (
+    BOOL,
+    FLOAT32,
+    INT64,
+    WEAK_TYPES,
+    DType,
+    as_dtype,
+    asked_dtype,
+    kind_of,
+)
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import apply, iota
 from xp_cuda._routines.creation.conversion import asarray, device_like, in_byte_order
@@ -91,7 +99,7 @@ def arange(
             "arange() is only supported for booleans when the result has at most length 2."
         )
     # As in NumPy, the step is the difference of the first two values once they are rounded.
-    working = np.promote_types(dtype, FLOAT32) if dtype.kind == "f" else dtype
+    working = np.promote_types(dtype, FLOAT32) if kind_of(dtype) == "f" else dtype
     first_two = np.array([start, start + step], dtype).astype(working)
     spacing = (first_two[1:] - first_two[:1])[0]  # in an array, integers wrap with no warning
     scaled = apply("multiply", (working, working), working, iota(backend, (length,)), spacing)

@@ -12,8 +12,8 @@ from xp_cuda._core.advanced_indexing import fitted
 from xp_cuda._core.annotations import ArrayLike, Casting, IndexMode, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
-from xp_cuda._core.convert import WEAK_TYPES, as_array, warn_if_imaginary_part_is_lost
-from xp_cuda._core.dtypes import BOOL, check_cast
+from xp_cuda._core.convert import as_array, warn_if_imaginary_part_is_lost
+from xp_cuda._core.dtypes import BOOL, WEAK_TYPES, check_cast
 from xp_cuda._core.layout import Shape
 from xp_cuda._core.primitives import copy_into, copy_where
 from xp_cuda._core.views import array_layout, backend_of, restrided

@@ -20,9 +20,16 @@ from xp_cuda._routines.io.host_calls import downloaded, downloading, named_after
 
 def _uploaded(loaded: Any, like: Any = None) -> Any:
     """Copy a plain array of numbers to the device. Anything else stays as NumPy gave it."""
-    if type(loaded) is not np.ndarray or loaded.dtype.kind not in "biufc":
+    if type(loaded) is not np.ndarray or dtypes.kind_of(loaded.dtype) not in "biufc":
         return loaded
-    return asarray(loaded, like=like) if loaded.dtype.newbyteorder("=") in dtypes.ALL else loaded
+    return asarray(loaded, like=like) if dtypes.is_held(loaded.dtype.newbyteorder("=")) else loaded
+
+
+def _restored(saved: Any) -> Any:
+    """Upload what a .npy file held. NumPy writes bfloat16 there as two raw bytes."""
+    if type(saved) is np.ndarray and saved.dtype == "V2":
+        saved = saved.view(dtypes.load_bfloat16())
+    return _uploaded(saved)
 
 
 def _as_buffer(value: Any) -> Any:
@@ -109,7 +116,7 @@ class NpzFile(Mapping[str, Any]):
         self._archive.allow_pickle = allowed
 
     def __getitem__(self, key: str) -> ndarray | Any:
-        return _uploaded(self._archive[key])
+        return _restored(self._archive[key])
 
     def __contains__(self, key: object) -> bool:
         return key in self._archive
@@ -147,7 +154,7 @@ def load(
     loaded = np.load(
         file, mmap_mode, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
     )
-    return NpzFile(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else _uploaded(loaded)
+    return NpzFile(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else _restored(loaded)
 
 
 def array_repr(

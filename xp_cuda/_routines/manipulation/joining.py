@@ -10,14 +10,8 @@ from xp_cuda._core import layout as layouts
 from xp_cuda._core.annotations import ArrayLike, Arrays, Casting, DTypeLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
-from xp_cuda._core.convert import (
-    WEAK_TYPES,
-    as_array,
-    as_arrays,
-    common_dtype,
-    warn_if_imaginary_part_is_lost,
-)
-from xp_cuda._core.dtypes import as_dtype, check_cast
+from xp_cuda._core.convert import as_array, as_arrays, common_dtype, warn_if_imaginary_part_is_lost
+from xp_cuda._core.dtypes import WEAK_TYPES, as_dtype, check_cast
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import new_array, same_backend
 from xp_cuda._core.ufunc import deliver, single_output

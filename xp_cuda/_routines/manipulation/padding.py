@@ -12,6 +12,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, host_array
+from xp_cuda._core.dtypes import kind_of
 from xp_cuda._core.primitives import gather, iota
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.conversion import asarray
@@ -221,6 +222,6 @@ def _statistic(mode: str, lines: ndarray, width: int, length: Any) -> ndarray:
         lines = lines[..., max(lines.shape[-1] - round(length), 0) :]
     methods = {"maximum": "max", "mean": "mean", "minimum": "min"}
     value: ndarray = median(lines, -1) if mode == "median" else getattr(lines, methods[mode])(-1)
-    if lines.dtype.kind in "iu" and value.dtype.kind == "f":
+    if lines.dtype.kind in "iu" and kind_of(value.dtype) == "f":
         value = rint(value)
     return broadcast_to(value[..., None], (*value.shape, width))

@@ -10,7 +10,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, Axes
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, as_operands, common_dtype, host_array
-from xp_cuda._core.dtypes import BOOL
+from xp_cuda._core.dtypes import BOOL, kind_of
 from xp_cuda._core.layout import broadcast_shapes
 from xp_cuda._core.primitives import broadcast_result, constant
 from xp_cuda._core.ufunc import deliver
@@ -109,7 +109,7 @@ def isclose(
     x, y, rtol, atol = as_operands((a, b, rtol, atol))
     if not isinstance(x, ndarray) and not isinstance(y, ndarray):
         x = as_array(x, backend_of(rtol if isinstance(rtol, ndarray) else atol))
-    if common_dtype([y]).kind not in "fc":
+    if kind_of(common_dtype([y])) not in "fc":
         y = y * 1.0  # so that the difference of integers cannot wrap
     close: ndarray = (abs(x - y) <= atol + rtol * abs(y)) & _test(isfinite, y) | (x == y)
     return close | (_test(isnan, x) & _test(isnan, y)) if equal_nan else close
@@ -139,7 +139,7 @@ def _comparable(a1: Any, a2: Any) -> list[ndarray]:
         hosts = [None if hasattr(x, "device") else host_array(x) for x in (a1, a2)]
     except ValueError:  # a ragged sequence
         return []
-    if builtins.any(host is not None and host.dtype.kind not in "biufc" for host in hosts):
+    if builtins.any(host is not None and kind_of(host.dtype) not in "biufc" for host in hosts):
         return []
     return as_arrays(
         *[x if host is None else host for x, host in zip((a1, a2), hosts, strict=True)]

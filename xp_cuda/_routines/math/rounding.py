@@ -11,7 +11,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, IntLike, UfuncOptions
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_operands, backend_among, common_dtype, copied
-from xp_cuda._core.dtypes import BOOL, DType, real_dtype
+from xp_cuda._core.dtypes import BOOL, DType, kind_of, real_dtype
 from xp_cuda._core.primitives import apply, broadcast_result
 from xp_cuda._core.ufunc import deliver
 from xp_cuda._core.views import array_layout
@@ -99,7 +99,7 @@ def nan_to_num(
         raise ValueError("Unable to avoid copy: nan_to_num works in place only on an xp_cuda array")
     result = as_array(x).copy("K") if copy else as_array(x)
     dtype = real_dtype(result.dtype)
-    if dtype.kind != "f":
+    if kind_of(dtype) != "f":
         return result if result.ndim else result[()]
     largest = np.finfo(dtype).max
     high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf

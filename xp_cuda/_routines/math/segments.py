@@ -5,7 +5,7 @@ from typing import Any
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Op, op_of
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, kind_of
 from xp_cuda._core.folds import fold_op, running_fold_op
 from xp_cuda._core.layout import Role, result_layout
 from xp_cuda._core.primitives import apply_op, iota, new_array, scatter_op
@@ -25,9 +25,9 @@ def may_regroup(step: Op, total: DType) -> bool:
     """Tell whether the step is still associative when each result is cast to `total`."""
     if step.name not in REORDERABLE or step.inputs[1] != step.output:
         return False
-    if step.name == "multiply" and total.kind in "fc":
+    if step.name == "multiply" and kind_of(total) in "fc":
         return False  # a block's product may overflow where the running one does not
-    kinds = {total.kind, step.output.kind}
+    kinds = {kind_of(total), kind_of(step.output)}
     return total == step.output or (step.name == "add" and (len(kinds) == 1 or kinds == {"i", "u"}))
 
 

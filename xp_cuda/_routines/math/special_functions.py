@@ -7,7 +7,7 @@ import math
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._core.primitives import apply
 from xp_cuda._routines.math.elementwise import sin
 from xp_cuda._routines.sorting.searching import where
@@ -24,5 +24,5 @@ def i0(x: ArrayLike) -> ndarray:
     x = as_array(x)
     if x.dtype.kind == "c":
         raise TypeError("i0 not supported for complex values")
-    dtype = x.dtype if x.dtype.kind == "f" else FLOAT64
+    dtype = x.dtype if kind_of(x.dtype) == "f" else FLOAT64
     return apply("i0", (FLOAT64,), dtype, x)

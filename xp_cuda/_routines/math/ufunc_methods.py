@@ -10,7 +10,7 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
 from xp_cuda._core.backend import Op, op_of
 from xp_cuda._core.convert import as_array, contiguous, warn_if_imaginary_part_is_lost
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, INT64, DType, as_dtype
+from xp_cuda._core.dtypes import FLOAT32, INT64, DType, as_dtype, is_half
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import constant
 from xp_cuda._core.ufunc import deliver, single_output
@@ -145,7 +145,7 @@ def reduceat(
     end = constant(backend_of(x), packed((1,), INT64), len(values))
     stops = maximum(concatenate([starts, end])[1:], starts + 1)
     output = step.output
-    if output == FLOAT16 and step.name in ("add", "multiply"):
+    if is_half(output) and step.name in ("add", "multiply"):
         values, step = values.astype(FLOAT32), op_of(step.name, (FLOAT32, FLOAT32), FLOAT32)
     column = (slice(None), *[None] * (x.ndim - 1))
     fold = fold_in_blocks if may_regroup(step, step.output) else fold_in_order

@@ -11,7 +11,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays, contiguous
-from xp_cuda._core.dtypes import COMPLEX128, FLOAT16, FLOAT32, FLOAT64, INT64, DType
+from xp_cuda._core.dtypes import COMPLEX128, FLOAT32, FLOAT64, INT64, DType, is_half, kind_of
 from xp_cuda._core.layout import Shape, packed
 from xp_cuda._core.primitives import constant, iota, new_array, run
 from xp_cuda._core.views import backend_of, launch_all, restrided
@@ -50,7 +50,7 @@ def _by_reduction(signal: ndarray, taps: ndarray, before: int, count: int) -> nd
     if count + m - 1 > n:
         padded = zeros(count + m - 1, signal.dtype, device=signal.device)
         padded[before : before + n] = signal
-        if signal.dtype.kind in "fc":
+        if kind_of(signal.dtype) in "fc":
             # The padding must count for nothing even against an infinite tap.
             inside = zeros(padded.size, bool, device=signal.device)
             inside[before : before + n] = True
@@ -61,7 +61,7 @@ def _by_reduction(signal: ndarray, taps: ndarray, before: int, count: int) -> nd
 def _in_tiles(signal: ndarray, taps: ndarray, before: int, count: int) -> ndarray:
     dtype = signal.dtype
     shares = max(min(_FILLING_OUTPUTS // count, taps.size // _SMALLEST_SHARE), 1)
-    if dtype == FLOAT16:  # a share's sum is not to be rounded so coarsely
+    if is_half(dtype):  # a share's sum is not to be rounded so coarsely
         signal, taps = signal.astype(FLOAT32), taps.astype(FLOAT32)
     sums = new_array(backend_of(signal), packed((shares, count), signal.dtype))
     run("correlate", signal, taps, sums, before=before)

@@ -14,7 +14,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, Casting, DTypeLike, Order
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, as_dtype
+from xp_cuda._core.dtypes import FLOAT32, as_dtype, is_half
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, order_letter
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._core.views import restrided
@@ -179,7 +179,7 @@ def einsum(
         dtype = np.result_type(*[x.dtype for x in (*arrays, target) if x is not None])
     dtype = as_dtype(dtype)
     arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]
-    if dtype == FLOAT16 and len(arrays) > 1:
+    if is_half(dtype) and len(arrays) > 1:
         arrays = [x.astype(FLOAT32) for x in arrays]
     terms = list(map(_term, arrays, inputs))
     result = _evaluated(terms, output, _path(subscripts, shapes, optimize)).arranged(output)

@@ -22,7 +22,7 @@ from xp_cuda._core.annotations import (
 )
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
-from xp_cuda._core.dtypes import FLOAT16, FLOAT32, DType
+from xp_cuda._core.dtypes import BOOL, DType, check_cast, is_bfloat16, widened
 from xp_cuda._core.layout import (
     PLAN_CACHE_SIZE,
     Layout,
@@ -65,7 +65,7 @@ def matrix_transpose(x: ArrayLike, /) -> ndarray:
 
 def _sum_of_products(a: ndarray, b: ndarray, dtype: DType, axis: int = -1) -> ndarray:
     """Contract an axis in one fused reduction."""
-    working = FLOAT32 if dtype == FLOAT16 else dtype
+    working = widened(dtype)
     products = multiply(a, b, dtype=working, casting="unsafe")
     total = reducing.reduce_with("add", products, axis, working, False, None, True)
     return total if working is dtype else total.astype(dtype)
@@ -100,7 +100,7 @@ def _as_batch(x: ndarray, matrices: Layout, batch: Shape, dtype: DType) -> ndarr
 
 
 def _product(a: ndarray, b: ndarray, dtype: DType) -> ndarray:
-    product = small_product(a, b, FLOAT32 if dtype == FLOAT16 else dtype)
+    product = small_product(a, b, widened(dtype))
     if product is None:
         return _plan_product(array_layout(a), array_layout(b), dtype)(a, b)
     return product if product.dtype == dtype else product.astype(dtype)
@@ -201,11 +201,7 @@ class _Contraction(ufunc):
             dtype = np.promote_types(a.dtype, b.dtype)
         else:
             signature = loop_signature(self._function, dtype, signature)
-            layouts, outs = (
-                (array_layout(a), array_layout(b)),
-                [None if target is None else target.dtype],
-            )
-            dtype = resolve_loop(self._function, layouts, outs, signature, casting)[2]
+            dtype = self._loop_dtype(a, b, target, signature, casting)
         if axes is None and axis is None and not keepdims:
             result = self._contract(a, b, dtype)
             if target is not None and (self._ranks or ranks == (2, 2)):
@@ -224,6 +220,23 @@ class _Contraction(ufunc):
         if order != "K" and order_letter(order, "K") in "CF":
             result = result.astype(dtype, order, copy=False)
         return deliver(result, target)
+
+    def _loop_dtype(
+        self, a: ndarray, b: ndarray, target: ndarray | None, signature: Any, casting: Any
+    ) -> DType:
+        out = None if target is None else target.dtype
+        if signature is None:
+            wanted = np.result_type(a.dtype, b.dtype, BOOL if out is None else out)
+        else:
+            wanted = signature[-1] if isinstance(signature, tuple) else None
+        if not (isinstance(wanted, np.dtype) and is_bfloat16(wanted)):
+            layouts = array_layout(a), array_layout(b)
+            return resolve_loop(self._function, layouts, [out], signature, casting)[2]
+        # NumPy has no loop for bfloat16, and would use that of float32.
+        casts = [(a.dtype, wanted), (b.dtype, wanted), (wanted, wanted if out is None else out)]
+        for source, cast in casts:
+            check_cast(source, cast, casting, f"an operand of {self.__name__!r}")
+        return wanted
 
     def _core_axes(
         self, ranks: tuple[int, int], axes: Any, axis: Any, keepdims: bool

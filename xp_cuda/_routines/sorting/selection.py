@@ -11,7 +11,7 @@ from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
 from xp_cuda._core.convert import as_array, contiguous, copied
-from xp_cuda._core.dtypes import INT64
+from xp_cuda._core.dtypes import INT64, kind_of
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import iota, new_array, run, scatter_into
 from xp_cuda._core.views import array_layout, backend_of
@@ -42,7 +42,7 @@ def order_statistics(rows: ndarray, ranks: ndarray) -> ndarray:
 
 
 def _precedes(a: ndarray, b: ndarray) -> ndarray:
-    return (a < b) | ((b != b) & (a == a)) if a.dtype.kind == "f" else a < b
+    return (a < b) | ((b != b) & (a == a)) if kind_of(a.dtype) == "f" else a < b
 
 
 def _destinations(rows: ndarray, pivots: ndarray) -> ndarray:

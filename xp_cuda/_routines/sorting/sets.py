@@ -12,7 +12,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
-from xp_cuda._core.dtypes import BOOL, INT64, UINT64
+from xp_cuda._core.dtypes import BOOL, INT64, UINT64, kind_of
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import compact, constant, new_array, scatter_into
 from xp_cuda._core.views import backend_of
@@ -65,7 +65,7 @@ class _Runs:
         differs = self._ordered[1:] != before
         if items.ndim == 2:
             differs = differs.any(1)
-        elif equal_nan and items.dtype.kind in "fc":
+        elif equal_nan and kind_of(items.dtype) in "fc":
             differs = differs & (before == before)  # only NaN follows NaN
         self._is_first = new_array(backend_of(items), packed(items.shape[:1], BOOL))
         self._is_first[:1] = True
@@ -259,7 +259,7 @@ def isin(
     if not candidates.size:
         return constant(backend_of(x), packed(x.shape, BOOL), invert)
     dtype = np.promote_types(x.dtype, candidates.dtype)
-    if dtype.kind == "f" and x.dtype.kind in "iu" and candidates.dtype.kind in "iu":
+    if kind_of(dtype) == "f" and x.dtype.kind in "iu" and candidates.dtype.kind in "iu":
         # No dtype holds both uint64 and a signed integer. Only non-negative values can match.
         found = isin(x.astype(UINT64), candidates[candidates >= 0].astype(UINT64)) & (x >= 0)
     else:

@@ -7,7 +7,7 @@ import operator
 from xp_cuda._core.annotations import ArrayLike, IntLike, Side
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, contiguous
-from xp_cuda._core.dtypes import FLOAT64, INT64, UINT64, DType
+from xp_cuda._core.dtypes import FLOAT64, INT64, UINT64, DType, kind_of
 from xp_cuda._core.layout import Role, packed
 from xp_cuda._core.primitives import apply, constant, iota, run
 from xp_cuda._core.views import backend_of, with_role
@@ -50,7 +50,7 @@ def totals_by_bin(indices: ndarray, bins: int, weights: ndarray | None, dtype: D
     bounds = searchsorted(take(keys, order, mode="clip"), iota(backend, (bins + 1,)))
 
     def sums(part: ndarray) -> ndarray:
-        wide = FLOAT64 if part.dtype.kind == "f" else UINT64  # unsigned sums wrap
+        wide = FLOAT64 if kind_of(part.dtype) == "f" else UINT64  # unsigned sums wrap
         return _range_sums(
             contiguous(take(part, order, mode="clip"), wide), bounds[:-1], bounds[1:]
         )

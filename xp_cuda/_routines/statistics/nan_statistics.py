@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from xp_cuda._core.annotations import ArrayLike, Axes, DTypeLike, IntLike, RealLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array
-from xp_cuda._core.dtypes import as_dtype
+from xp_cuda._core.dtypes import as_dtype, kind_of
 from xp_cuda._core.ufunc import deliver, single_output
 from xp_cuda._routines.math.elementwise import isnan, sqrt
 from xp_cuda._routines.sorting import searching
@@ -19,7 +19,7 @@ from xp_cuda._routines.statistics.reducing import mask_for
 
 def _filled(a: Any, value: float) -> ndarray:
     x = as_array(a)
-    return searching.where(isnan(x), value, x) if x.dtype.kind in "fc" else x
+    return searching.where(isnan(x), value, x) if kind_of(x.dtype) in "fc" else x
 
 
 def _present(x: ndarray, where: Any) -> ndarray:
@@ -83,7 +83,7 @@ def _extreme(
 ) -> ndarray:
     start = worst if initial != initial else initial
     result = reduce(_filled(x, worst), axis, None, keepdims, start, where)
-    if x.dtype.kind not in "fc" or (initial is not None and initial == initial):
+    if kind_of(x.dtype) not in "fc" or (initial is not None and initial == initial):
         return result
     return searching.where(_present(x, where).any(axis, keepdims=keepdims), result, math.nan)
 
@@ -116,7 +116,7 @@ def nanmin(
 
 def _searchable(a: Any, axis: IntLike | None, worst: float) -> ndarray:
     x = as_array(a)
-    if x.dtype.kind in "fc" and x.size and isnan(x).all(axis).any():
+    if kind_of(x.dtype) in "fc" and x.size and isnan(x).all(axis).any():
         raise ValueError("All-NaN slice encountered")
     return _filled(x, worst)
 
@@ -137,11 +137,11 @@ def nanargmin(
 
 def _averaged_over(x: ndarray, where: Any, dtype: Any, out: ndarray | None) -> Any:
     """Return the `where=` that leaves out NaN too."""
-    if x.dtype.kind not in "fc":
+    if kind_of(x.dtype) not in "fc":
         return where
-    if dtype is not None and as_dtype(dtype).kind not in "fc":
+    if dtype is not None and kind_of(as_dtype(dtype)) not in "fc":
         raise TypeError("If a is inexact, then dtype must be inexact")
-    if (target := single_output(out)) is not None and target.dtype.kind not in "fc":
+    if (target := single_output(out)) is not None and kind_of(target.dtype) not in "fc":
         raise TypeError("If a is inexact, then out must be inexact")
     return _present(x, where)
 
@@ -196,7 +196,7 @@ def _spread_function(name: str, root: bool) -> _Spread:
         result = reductions.var(
             x, axis, dtype, None, ddof, keepdims, where=mask, mean=mean, correction=correction
         )
-        if x.dtype.kind in "fc" and (lost := correction or ddof):
+        if kind_of(x.dtype) in "fc" and (lost := correction or ddof):
             result = searching.where(mask.sum(axis, keepdims=keepdims) > lost, result, math.nan)
         return deliver(sqrt(result).astype(result.dtype, copy=False) if root else result, out)
 

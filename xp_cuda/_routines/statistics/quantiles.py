@@ -13,7 +13,7 @@ from xp_cuda._core.annotations import ArrayLike, Axes, QuantileMethod
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_tuple
 from xp_cuda._core.convert import as_array, contiguous, host_array
-from xp_cuda._core.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT64, DType
+from xp_cuda._core.dtypes import BOOL, FLOAT64, INT64, DType, kind_of, widened
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Shape, packed, packed_strides
 from xp_cuda._core.primitives import apply, constant
 from xp_cuda._core.ufunc import deliver, single_output
@@ -76,8 +76,8 @@ class _Samples:
         self._order, self._matrix, self.shape = _arrangement(x.shape, axes, bool(keepdims))
         self._reduction = axes, bool(keepdims)
         self.rows = self.as_rows(x)
-        self.skips_nan = skip_nan and x.dtype.kind in "fc"
-        self.spreads_nan = not skip_nan and x.dtype.kind in "fc"
+        self.skips_nan = skip_nan and kind_of(x.dtype) in "fc"
+        self.spreads_nan = not skip_nan and kind_of(x.dtype) in "fc"
 
     def as_rows(self, x: ndarray) -> ndarray:
         lines = x if x.ndim == 1 else transpose(x, self._order)
@@ -135,7 +135,7 @@ def _middle_of_all(samples: _Samples) -> ndarray:
 
 def _halfway(low: ndarray, high: ndarray) -> ndarray:
     """Return the mean of two as NumPy rounds it, in a form that fuses."""
-    wide = FLOAT32 if low.dtype == FLOAT16 else low.dtype
+    wide = widened(low.dtype)
     return apply("divide", (wide, wide), wide, apply("add", (wide, wide), wide, low, high), 2)
 
 
@@ -226,7 +226,7 @@ def _weighted(samples: _Samples, q: ndarray, weights: ndarray) -> ndarray:
     total = below[:, -1:]
     if not ((isfinite(total) & (total > 0)) | (missing[:, :1] & samples.skips_nan)).all():
         raise ValueError("Weights included NaN, inf or were all zero.")
-    cdf = (below / total).astype(q.dtype if q.dtype.kind == "f" else FLOAT64)[:, None]
+    cdf = (below / total).astype(q.dtype if kind_of(q.dtype) == "f" else FLOAT64)[:, None]
     ranks = count_nonzero((cdf < q[:, None]) | (cdf == 0), -1)
     values = pick(ordered, minimum(ranks, rows.shape[1] - 1))
     return where(missing[:, -1:], ordered[:, -1:], values) if samples.spreads_nan else values
@@ -234,10 +234,10 @@ def _weighted(samples: _Samples, q: ndarray, weights: ndarray) -> ndarray:
 
 def _quantiles(samples: _Samples, q: Any, fractions: ndarray, method: str) -> ndarray:
     x, flat = samples.x, reshape(fractions, -1).astype(FLOAT64, copy=False)
-    if method in _DISCRETE or (method == "linear" and fractions.dtype.kind != "f"):
+    if method in _DISCRETE or (method == "linear" and kind_of(fractions.dtype) != "f"):
         n = samples.count()
         return samples.ranked(_as_ranks(_DISCRETE.get(method, _DISCRETE["lower"])(n, flat), n))
-    given = fractions.dtype if fractions.dtype.kind == "f" else FLOAT64
+    given = fractions.dtype if kind_of(fractions.dtype) == "f" else FLOAT64
     dtype = np.result_type(x.dtype, 0.0 if type(q) in (int, float) else given)
     return _interpolated(samples, flat, method, dtype)
 

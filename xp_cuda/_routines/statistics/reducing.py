@@ -9,7 +9,7 @@ import numpy as np
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index, normalize_axis_tuple
 from xp_cuda._core.convert import copied, warn_if_imaginary_part_is_lost
-from xp_cuda._core.dtypes import BOOL, DType
+from xp_cuda._core.dtypes import BOOL, DType, kind_of
 from xp_cuda._core.layout import Layout, Role, Shape, as_integers, broadcasts_to
 from xp_cuda._core.primitives import apply, constant, reduce
 from xp_cuda._core.ufunc import as_mask, sparse_among
@@ -100,7 +100,7 @@ def reduce_with(
     result = run(reduction, x, 0 if start is None else start)
     if initial is None:
         return result
-    if name == "add" and dtype.kind in "fc" and _has_negative_zero(initial):
+    if name == "add" and kind_of(dtype) in "fc" and _has_negative_zero(initial):
         result = _with_negative_zeros(result, x, axis, keepdims, where)
     return apply(name, (dtype, dtype), dtype, result, initial)
 

@@ -21,6 +21,7 @@ from xp_cuda._core.dtypes import (
     DType,
     accumulator_dtype,
     as_dtype,
+    kind_of,
     real_dtype,
 )
 from xp_cuda._core.layout import axis_order, packed
@@ -44,7 +45,9 @@ def _sum_dtype(x: ndarray, dtype: Any, out: ndarray | None) -> DType:
 
 
 def _mean_dtype(x: ndarray, dtype: Any) -> DType:
-    return as_dtype(dtype) if dtype is not None else x.dtype if x.dtype.kind in "fc" else FLOAT64
+    if dtype is not None:
+        return as_dtype(dtype)
+    return x.dtype if kind_of(x.dtype) in "fc" else FLOAT64
 
 
 def sum(
@@ -113,7 +116,7 @@ amax, amin = max, min
 
 
 def _undefined(dtype: DType) -> Any:
-    return {"f": math.nan, "c": complex(math.nan, math.nan)}.get(dtype.kind, 0)
+    return {"f": math.nan, "c": complex(math.nan, math.nan)}.get(kind_of(dtype), 0)
 
 
 def _counted(x: ndarray, where: Any, axis: Any, keepdims: bool) -> ndarray:
@@ -164,11 +167,11 @@ def var(
     output = real_dtype(_mean_dtype(x, None)) if dtype is None else as_dtype(dtype)
     if where is not True or mean is not None:
         result = _variance_about(x, mean, axis, ddof, keepdims, where)
-        if dtype is None and x.dtype.kind in "fc" and mean is not None and hasattr(mean, "dtype"):
+        if dtype is None and kind_of(x.dtype) in "fc" and hasattr(mean, "dtype"):
             output = real_dtype(np.promote_types(x.dtype, mean.dtype))
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
-    read_as = parts[0].dtype if parts[0].dtype.kind == "f" else FLOAT64
+    read_as = parts[0].dtype if kind_of(parts[0].dtype) == "f" else FLOAT64
     reduction = reducing.plan(
         "variance", array_layout(parts[0]), axis, bool(keepdims), read_as, output
     )

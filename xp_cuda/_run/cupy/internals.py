@@ -23,7 +23,7 @@ _C_TYPES = {
     "bool": "bool", "int8": "signed char", "int16": "short", "int32": "int", "int64": "long long",
     "uint8": "unsigned char", "uint16": "unsigned short", "uint32": "unsigned int",
     "uint64": "unsigned long long", "float16": "float16", "float32": "float", "float64": "double",
-    "complex64": "complex<float>", "complex128": "complex<double>",
+    "bfloat16": "bfloat16", "complex64": "complex<float>", "complex128": "complex<double>",
 }  # fmt: skip
 
 

@@ -4,6 +4,7 @@ import operator
 
 import xp_cuda as xp
 from xp_cuda._core.annotations import ArrayLike
+from xp_cuda._core.dtypes import kind_of
 from xp_cuda._run.cupy.polyutils import as_series
 
 __all__ = ["polycompanion", "polyval", "polyvalfromroots", "polyvander"]
@@ -11,7 +12,7 @@ __all__ = ["polycompanion", "polyval", "polyvalfromroots", "polyvander"]
 
 def _inexact(values: ArrayLike) -> xp.ndarray:
     array = xp.array(values, copy=None, ndmin=1)
-    return array if array.dtype.kind in "fc" else array.astype(float)
+    return array if kind_of(array.dtype) in "fc" else array.astype(float)
 
 
 def _against(terms: xp.ndarray, x: ArrayLike) -> xp.ndarray:

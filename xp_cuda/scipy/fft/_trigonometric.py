@@ -13,7 +13,7 @@ from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.bounds import Axes, take_unchecked
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.dtypes import FLOAT64, complex_dtype, real_dtype
+from xp_cuda._core.dtypes import FLOAT64, complex_dtype, kind_of, real_dtype
 from xp_cuda._core.layout import packed
 from xp_cuda._core.primitives import iota, new_array
 from xp_cuda._core.views import array_layout, backend_of
@@ -122,7 +122,7 @@ def _of_real(
     transform: Transform, kind: int, orthogonal: bool, sine: bool, inverse: bool
 ) -> ndarray:
     x, lengths, axes, norm = transform
-    dtype = real_dtype(complex_dtype(x.dtype)) if x.dtype.kind == "f" else FLOAT64
+    dtype = real_dtype(complex_dtype(x.dtype)) if kind_of(x.dtype) == "f" else FLOAT64
     x = resized(x, axes, lengths)
     # From the axis that is last in memory, which needs no transposing.
     for axis in sorted(axes, key=lambda axis: abs(x.strides[axis])):

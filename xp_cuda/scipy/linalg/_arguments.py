@@ -6,6 +6,7 @@ import numpy as np
 
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_arrays
+from xp_cuda._core.dtypes import kind_of
 from xp_cuda._routines.creation.matrices import eye, tril, triu
 from xp_cuda._routines.manipulation.joining import stack
 from xp_cuda._routines.math.elementwise import isfinite
@@ -22,7 +23,7 @@ def operands(*values: object, check_finite: bool) -> list[ndarray]:
 
 
 def require_finite(arrays: Sequence[ndarray]) -> None:
-    verdicts = [isfinite(x).all() for x in arrays if x.dtype.kind in "fc"]
+    verdicts = [isfinite(x).all() for x in arrays if kind_of(x.dtype) in "fc"]
     if verdicts and not stack(verdicts).all():
         raise ValueError("array must not contain infs or NaNs")
 

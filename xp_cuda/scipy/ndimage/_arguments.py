@@ -10,7 +10,7 @@ from xp_cuda._core.annotations import ArrayLike, DTypeLike, IntLike, RealLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.convert import as_array, backend_among, contiguous, copied
-from xp_cuda._core.dtypes import FLOAT16, DType, native_dtype, real_dtype
+from xp_cuda._core.dtypes import DType, is_half, native_dtype, real_dtype
 from xp_cuda._core.foreign import is_foreign_gpu_array
 from xp_cuda._core.images import Border
 from xp_cuda._core.layout import Shape, packed
@@ -53,7 +53,7 @@ def check_one_mode(mode: object) -> None:
 
 def check_supported(dtype: DType) -> None:
     """Refuse what SciPy's compiled code does."""
-    if dtype == FLOAT16 or dtype.kind == "c":
+    if is_half(dtype) or dtype.kind == "c":
         raise RuntimeError(f"data type not supported: {dtype}")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
-from xp_cuda._core.dtypes import COMPLEX128, FLOAT64
+from xp_cuda._core.dtypes import COMPLEX128, FLOAT64, kind_of
 from xp_cuda._core.primitives import iota
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.math.elementwise import cos, exp, sin, sqrt
@@ -47,11 +47,11 @@ def _multiplied(
 ) -> ndarray:
     is_complex = shifts or image.dtype.kind == "c"
     check_supported(image.real.dtype)
-    keeps_dtype = image.dtype.kind in ("c" if shifts else "fc")
+    keeps_dtype = kind_of(image.dtype) in ("c" if shifts else "fc")
     target = target_of(
         output, image.dtype if keeps_dtype else COMPLEX128 if shifts else FLOAT64, image.shape
     )
-    if target.dtype.kind not in ("c" if is_complex else "fc") or target.dtype.itemsize < 4:
+    if kind_of(target.dtype) not in ("c" if is_complex else "fc") or target.dtype.itemsize < 4:
         raise RuntimeError(f"output type not supported: {target.dtype}")
     return target.filled(image * reduce(operator.mul, factors, 1.0))
 

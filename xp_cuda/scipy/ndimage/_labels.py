@@ -11,7 +11,7 @@ import scipy.ndimage
 from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, INT64, DType, kind_of
 from xp_cuda._core.layout import Shape, packed, packed_strides
 from xp_cuda._core.primitives import (
     compact,
@@ -109,7 +109,7 @@ def label(
         labels, count = where(roots < 0, 0, found).reshape(image.shape), int(numbers[-1])
     else:
         labels, count = mask.astype(own), int(mask.sum())
-    kind, bits = target.dtype.kind, 8 * target.dtype.itemsize
+    kind, bits = kind_of(target.dtype), 8 * target.dtype.itemsize
     bits = np.finfo(target.dtype).nmant + 1 if kind in "fc" else bits - (kind == "i")
     if count >= 2**bits:
         raise RuntimeError("insufficient bit-depth in requested output type")

@@ -10,7 +10,7 @@ from xp_cuda._core.annotations import ArrayLike, Axes, IntLike, RealLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT64, DType
+from xp_cuda._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, is_half, kind_of
 from xp_cuda._core.images import Window, WindowName
 from xp_cuda._core.layout import Shape
 from xp_cuda._routines.execution import asnumpy
@@ -242,9 +242,9 @@ def _ranked(
     if image.ndim != 1:
         return target.filled(reduced(image, window, target.dtype))
     # SciPy widens a vector, so it takes float16, and a fill that the dtype cannot hold.
-    if image.dtype == FLOAT16:
+    if is_half(image.dtype):
         image = image.astype(FLOAT32)
-    elif image.dtype.kind != "f" and float(as_element(window.fill, image.dtype)) != window.fill:
+    elif kind_of(image.dtype) != "f" and float(as_element(window.fill, image.dtype)) != window.fill:
         image = image.astype(INT64)
     return target.filled(reduced(image, window, image.dtype))
 

@@ -8,7 +8,7 @@ from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import op_of
 from xp_cuda._core.convert import contiguous
-from xp_cuda._core.dtypes import FLOAT64, INT64
+from xp_cuda._core.dtypes import FLOAT64, INT64, kind_of
 from xp_cuda._core.layout import broadcast_shapes, packed
 from xp_cuda._core.primitives import constant, gather, iota
 from xp_cuda._core.views import backend_of, launch
@@ -138,7 +138,7 @@ class Regions(Region):
     def median(self) -> ndarray:
         order = argsort(self.values)
         values = _taken(self.values, _taken(order, argsort(_taken(self.runs, order))))
-        values = values if values.dtype.kind in "fc" else values.astype(FLOAT64)
+        values = values if kind_of(values.dtype) in "fc" else values.astype(FLOAT64)
         middle = self._starts + self._stops
         return (self._at(values, (middle - 1) // 2, np.nan) + self._at(values, middle // 2)) / 2
 

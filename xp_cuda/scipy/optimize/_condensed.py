@@ -12,7 +12,7 @@ import numpy as np
 
 import xp_cuda.linalg as xp_linalg
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._routines.execution import evaluate
 from xp_cuda._routines.manipulation.joining import concatenate, stack
 from xp_cuda._routines.manipulation.padding import pad
@@ -57,7 +57,7 @@ def differences(
 ) -> ndarray:
     """Return the Jacobian, from points that stay within the bounds."""
     r, function = residuals(x), residuals.function
-    precision = max(np.finfo(y.dtype).eps if y.dtype.kind == "f" else _EPS for y in (r, x))
+    precision = max(np.finfo(y.dtype).eps if kind_of(y.dtype) == "f" else _EPS for y in (r, x))
     steps = float(precision) ** STEP_POWERS[scheme] * np.copysign(np.maximum(1, abs(x)), x)
     if relative_step is not None:
         steps = np.where(x + x * relative_step == x, steps, x * relative_step)

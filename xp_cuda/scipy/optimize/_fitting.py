@@ -15,7 +15,7 @@ from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._core.convert import as_array, backend_among, from_host
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._routines.creation.conversion import asarray
 from xp_cuda._routines.math.elementwise import divide, isnan
 from xp_cuda._routines.sorting.searching import flatnonzero
@@ -81,7 +81,7 @@ def _problem(
 
 def _parameters(x0: Any) -> np.ndarray:
     x = np.atleast_1d(to_host(x0))
-    return x if x.dtype.kind in "fc" else x.astype(float)
+    return x if kind_of(x.dtype) in "fc" else x.astype(float)
 
 
 def least_squares(

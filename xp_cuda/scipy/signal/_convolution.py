@@ -9,7 +9,7 @@ import scipy.signal
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.call_site import warn
-from xp_cuda._core.dtypes import FLOAT64, INT64
+from xp_cuda._core.dtypes import FLOAT64, INT64, kind_of
 from xp_cuda._core.images import Border
 from xp_cuda._routines.data_types import result_type
 from xp_cuda._routines.execution import asnumpy
@@ -90,7 +90,7 @@ def _suits_transforms(x: ndarray, y: ndarray, mode: str, region: list[slice]) ->
 def _by_transforms(x: ndarray, y: ndarray, mode: Mode) -> ndarray:
     dtype, result = result_type(x, y), (oaconvolve if x.ndim == 1 else fftconvolve)(x, y, mode)
     if dtype.kind in "biu":
-        whole = rint(result) if result.dtype.kind == "f" else result
+        whole = rint(result) if kind_of(result.dtype) == "f" else result
         return whole.astype(dtype if dtype.itemsize == 8 else INT64).astype(dtype)
     if not isfinite(result).all():
         message = "Use of fft convolution spreads a NaN or an infinity: consider method='direct'"

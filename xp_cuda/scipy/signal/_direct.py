@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.dtypes import INT64, DType
+from xp_cuda._core.dtypes import INT64, DType, is_half, kind_of
 from xp_cuda._core.images import Border, Window
 from xp_cuda._core.views import restrided
 from xp_cuda._routines.data_types import result_type
@@ -37,14 +37,14 @@ def direct_sums(
         return (windows * flip(y)).sum(tuple(range(-x.ndim, 0)), dtype)
     steps = starts - np.argwhere(np.ones(y.shape))[::-1]
     window = Window("sum", steps, weights.ravel()[::-1].copy(), border, float(fill))
-    sums = reduced(x, window, dtype if dtype.kind == "f" else INT64)
+    sums = reduced(x, window, dtype if kind_of(dtype) == "f" else INT64)
     return sums[tuple(map(slice, shape))].astype(dtype, "C", copy=False)
 
 
 def _weights_for_image_filter(x: ndarray, y: ndarray, dtype: DType, fill: Any) -> np.ndarray | None:
     """Return `y` on the host, if `ndimage`'s kernel, whose sums are float64, will serve."""
     is_whole = dtype.kind in "iu" and x.itemsize < 8
-    is_real = dtype.char in "fd" and x.dtype != np.float16
+    is_real = dtype.char in "fd" and not is_half(x.dtype)
     if x.size <= SMALL or y.size > _MOST_WEIGHTS or not (is_whole or is_real):
         return None
     weights = asnumpy(y).astype(float)

@@ -9,7 +9,7 @@ from scipy.fft import next_fast_len
 from xp_cuda import fft
 from xp_cuda._core.annotations import ArrayLike, Axes
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.dtypes import FLOAT32, FLOAT64
+from xp_cuda._core.dtypes import FLOAT32, FLOAT64, kind_of
 from xp_cuda._routines.creation.filled import empty
 from xp_cuda._routines.manipulation.shapes import moveaxis
 from xp_cuda.scipy.signal._lines import extended, segments
@@ -61,7 +61,7 @@ def _convolved(in1: ArrayLike, in2: ArrayLike, mode: str, given: Any, in_blocks:
     region = kept(x, y, mode, axes)
     if not axes:
         return (x * y)[tuple(region)].copy()
-    kinds = [z.dtype if z.dtype.kind in "fc" else FLOAT64 for z in (x, y)]
+    kinds = [z.dtype if kind_of(z.dtype) in "fc" else FLOAT64 for z in (x, y)]
     x, y = (z.astype(np.result_type(*kinds, FLOAT32), copy=False) for z in (x, y))
     if in_blocks:
         _, axis = max((max(x.shape[k] / y.shape[k], y.shape[k] / x.shape[k]), k) for k in axes)

@@ -13,7 +13,7 @@ from xp_cuda import fft
 from xp_cuda._core.annotations import ArrayLike, ComplexLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, backend_among
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.filled import zeros
 from xp_cuda._routines.creation.ranges import arange
@@ -100,7 +100,7 @@ def resample_poly(
         rate = max(up, down)
         length = 2 * _HALF_WIDTH * rate + 1
         design = designed(scipy.signal.firwin, length, length, 1 / rate, window=window)
-        window = design.astype(data.dtype if data.dtype.kind in "fc" else FLOAT64)
+        window = design.astype(data.dtype if kind_of(data.dtype) in "fc" else FLOAT64)
     taps = as_array(window, backend_of(data))
     if taps.ndim != 1 or not taps.size:
         raise ValueError(f"window must be 1-D and not empty, but its shape is {taps.shape}")
@@ -208,7 +208,7 @@ def resample(
     else:
         old = fft.fft(lines) if domain == "time" else lines
         old = old if weights is None else old * weights
-        dtype = np.result_type(old.dtype if old.dtype.kind in "fc" else FLOAT64, np.complex64)
+        dtype = np.result_type(old.dtype if kind_of(old.dtype) in "fc" else FLOAT64, np.complex64)
         new = zeros((*old.shape[:-1], num), dtype, device=old.device)
         new[..., num - middle :] = old[..., n - middle :]
         new[..., : shared - middle] = old[..., : shared - middle]

@@ -12,7 +12,7 @@ from xp_cuda._core.annotations import ArrayLike, IntLike, RealLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.call_site import warn
 from xp_cuda._core.convert import as_array, backend_among, from_host
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.execution import asnumpy
 from xp_cuda._routines.manipulation.joining import stack
@@ -61,7 +61,7 @@ def wiener(
     """Draw each element to its local mean, by the share of the local variance that is noise."""
     x = as_array(im, backend_among((im, noise)))
     sizes, wide = _sizes(mysize, x), np.promote_types(x.dtype, FLOAT64)
-    x = x if x.dtype.kind in "fc" else x.astype(wide)
+    x = x if kind_of(x.dtype) in "fc" else x.astype(wide)
     mean, mean_square = (
         ndimage.uniform_filter(z.astype(wide, copy=False), sizes, mode="constant")
         for z in (x, x * x)

@@ -12,7 +12,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays
-from xp_cuda._core.dtypes import FLOAT64, INT64
+from xp_cuda._core.dtypes import FLOAT64, INT64, kind_of
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.indexing.coordinates import unravel_index
 from xp_cuda._routines.manipulation.dimensions import ndim
@@ -43,7 +43,7 @@ def _length(bins: Any) -> int | None:
 
 
 def _edges(x: ndarray, bins: Any, limits: Any, axis: int) -> ndarray:
-    dtype = x.dtype if x.dtype.kind == "f" else FLOAT64
+    dtype = x.dtype if kind_of(x.dtype) == "f" else FLOAT64
     if limits is not None and limits[1] < limits[0]:
         which = f"dimension {axis + 1} of " * (axis >= 0)
         raise ValueError(f"In {which}range, start must be <= stop")

@@ -7,7 +7,7 @@ from xp_cuda._backends.cuda.runtime.compiler import header, headers
 from xp_cuda._backends.cuda.runtime.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Region, address_of
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import DType, kind_of
 
 _DIGIT = 11  # bits found in a pass
 _GROUP = 4  # ranks that share the reads of a row
@@ -18,7 +18,7 @@ _RESIDENT_BLOCKS = 6  # on a multiprocessor, with that many 32-bit counters each
 
 
 def radix_settings(dtype: DType) -> str:
-    infinite = np.array(np.inf, dtype).view(f"u{dtype.itemsize}") if dtype.kind == "f" else 0
+    infinite = np.array(np.inf, dtype).view(f"u{dtype.itemsize}") if kind_of(dtype) == "f" else 0
     return (
         f"typedef u{8 * dtype.itemsize} Bits; constexpr Bits INFINITE = {infinite}ULL;\n"
         f"constexpr bool SIGNED = {dtype.kind == 'i':d}, BOOLEAN = {dtype.kind == 'b':d};"

@@ -15,8 +15,8 @@ from xp_cuda._backends.cuda.runtime.compiler import (
     headers,
     optional_ops,
 )
-from xp_cuda._core.dtypes import ALL, BOOL, FLOAT32, FLOAT64, INT64, UINT64
-from xp_cuda._engine import FIRST_CASE, Op, op_of
+from xp_cuda._core.dtypes import ALL, BOOL, FLOAT32, FLOAT64, INT64, UINT64, is_half
+from xp_cuda._engine import DTYPES, FIRST_CASE, Op, op_of
 
 _EVERYDAY = frozenset(map(np.dtype, ("?", "u1", "i4", "i8", "f4", "f8")))
 _ON_TABLES = frozenset({"range_sum", "search_left", "search_right", "store", "store_max"})
@@ -27,7 +27,7 @@ _LANEWISE = frozenset({
     "logical_or", "maximum", "minimum", "multiply", "negative", "not_equal", "position",
     "roll_offset", "sqrt", "square", "subtract", "tanh", "where",
 })  # fmt: skip
-# Complex numbers and float16 have only these: the rest would take too long to compile.
+# Complex numbers and halves have only these: the rest would take too long to compile.
 _COMMON = _LANEWISE | {"conjugate", "isfinite", "isnan", "power", "store"}
 _DECLARING_HEADERS = ("ops/random", "ops/special_logistic", "ops/special_normal")
 
@@ -48,7 +48,7 @@ def _declared_loops() -> Iterator[Op]:
 
 def _table_loops() -> Iterator[Op]:
     yield op_of("roll_offset", (INT64,) * 5, INT64)
-    for dtype in ALL:
+    for dtype in DTYPES:
         yield op_of("store", (dtype, INT64, dtype, BOOL), BOOL)
     for dtype in (np.dtype("i4"), INT64):
         yield op_of("store_max", (dtype, INT64, dtype), BOOL)
@@ -61,7 +61,7 @@ def _is_worth_its_size(op: Op) -> bool:
     if is_reduction(op):
         sums_it = op.name in ("Reduce_add", "Reduce_mean")
         return dtype in _EVERYDAY or (sums_it and (dtype.kind == "c" or dtype == UINT64))
-    if dtype.kind == "c" or dtype == np.float16:
+    if dtype.kind == "c" or is_half(dtype):
         return op.name in _COMMON
     return op.name != "load"  # which is an instruction of its own
 

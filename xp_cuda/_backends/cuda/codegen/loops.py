@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._backends.cuda.runtime.compiler import headers, optional_ops
-from xp_cuda._core.dtypes import ALL, BOOL, INT64, UINT64, DType
-from xp_cuda._engine import Op, op_of
+from xp_cuda._core.dtypes import ALL, BOOL, INT64, UINT64, DType, kind_of
+from xp_cuda._engine import BFLOAT16_STAND_IN, DTYPES, Op, op_of
 
 
 @cache
 def all_loops() -> tuple[Op, ...]:
-    ops = [op_of("cast", (source,), target) for source, target in product(ALL, ALL)]
+    ops = [op_of("cast", (source,), target) for source, target in product(DTYPES, DTYPES)]
     ops += [op_of("position", (index, INT64, INT64), INT64) for index in (INT64, UINT64)]
     ops += _ufunc_loops()
-    ops += [op for dtype in ALL for op in _other_loops(dtype)]
+    ops += [op for dtype in DTYPES for op in _other_loops(dtype)]
     return tuple(dict.fromkeys(ops))
 
 
@@ -30,12 +30,14 @@ def _ufunc_loops() -> list[Op]:
     text = headers("real", "complex")
     defined = {*re.findall(r"(?:op_|^[A-Z_]+\()(\w+)", text, re.MULTILINE), *optional_ops()}
     by_letter: dict[str, DType] = {dtype.char: dtype for dtype in ALL}
+    by_letter["E"] = BFLOAT16_STAND_IN
     found = []
     for name in sorted(defined):
         ufunc: Any = vars(np).get(name)
         if isinstance(ufunc, np.ufunc) and ufunc.__name__ == name and ufunc.nout == 1:
             # Sorted, so that what was built under one NumPy is found under another.
             loops = [x.replace("q", INT64.char).replace("Q", UINT64.char) for x in ufunc.types]
+            loops += [x.replace("e", "E") for x in loops if "e" in x]  # as float16, so bfloat16
             for letters in sorted(x.replace("->", "") for x in loops):
                 if set(letters) <= by_letter.keys():
                     *inputs, output = [by_letter[letter] for letter in letters]
@@ -49,7 +51,7 @@ def _other_loops(dtype: DType) -> list[Op]:
         "b": ["logical_and", "logical_or"],
         "c": ["mean"],
         "f": ["mean", "variance"],
-    }.get(dtype.kind, [])
+    }.get(kind_of(dtype), [])
     return [
         op_of("where", (BOOL, dtype, dtype), dtype),
         op_of("load", (dtype, INT64), dtype),

@@ -7,11 +7,11 @@ import numpy as np
 from xp_cuda._backends.cuda.codegen.geometry import Walks
 from xp_cuda._backends.cuda.runtime.compiler import header, headers, optional_ops
 from xp_cuda._core.backend import Op
-from xp_cuda._core.dtypes import DType, real_dtype
+from xp_cuda._core.dtypes import DType, is_bfloat16, real_dtype, widened
 from xp_cuda._core.folds import Fold
 from xp_cuda._core.layout import Role
 
-# These, and operations on tables, take float16 as it is stored. The others compute in float32.
+# These, and operations on tables, take a half as it is stored. The others compute in float32.
 _HALF_OPS = {"copy", "store_at", "where", "nextafter", "spacing"}
 
 
@@ -42,6 +42,8 @@ class Form(NamedTuple):
 
 
 def c_type(dtype: DType) -> str:
+    if is_bfloat16(dtype):
+        return "bf16"
     return "bool" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"
 
 
@@ -53,7 +55,7 @@ def arithmetic_on(dtype: DType, complex_too: bool = False) -> str:
 
 
 def working_type(dtype: DType) -> str:
-    return "f32" if dtype == np.float16 else c_type(dtype)
+    return c_type(widened(dtype))
 
 
 def _cast(value: str, source: str, *targets: str) -> str:

@@ -18,8 +18,8 @@ from xp_cuda._backends.cuda.runtime.compiler import (
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._backends.cuda.runtime.pinned import allocate_pinned
 from xp_cuda._backends.cuda.runtime.queues import Queue
-from xp_cuda._core.dtypes import ALL, BOOL, FLOAT32, FLOAT64, INT64, DType
-from xp_cuda._engine import TAPE_BLOCK, Op, op_of
+from xp_cuda._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType
+from xp_cuda._engine import DTYPES, TAPE_BLOCK, Op, op_of
 
 _CORE_DTYPES = (BOOL, INT64, FLOAT32, FLOAT64)
 _CORE_NAMES = frozenset({
@@ -43,12 +43,12 @@ def open_tape(runtime: Runtime, queue: Queue) -> None:
     queue.open_tape(allocate_pinned(runtime.context, queue.TAPE_BYTES), overflow)
 
 
-def tape_recipe(dtype: DType) -> Recipe:
-    return Recipe(tape_source, (dtype,), JUMP_TABLES)
+def tape_recipe(edition: int) -> Recipe:
+    return Recipe(tape_source, (edition,), JUMP_TABLES)
 
 
 def load_tape(runtime: Runtime, edition: int) -> None:
-    kernel = runtime.kernels.named("xp_tape", tape_recipe(ALL[edition]))
+    kernel = runtime.kernels.named("xp_tape", tape_recipe(edition))
     runtime.context.add_edition(edition, int(kernel.handle))
 
 
@@ -66,13 +66,13 @@ def _edition_of(op: Op) -> DType:
 
 
 @cache
-def _repertoire() -> dict[DType, list[Op]]:
+def _repertoire() -> list[list[Op]]:
     """Return the operations of each edition, and tell each where it is to be found."""
-    stores = [op_of("store_at", (INT64, dtype, BOOL), BOOL) for dtype in ALL]
+    stores = [op_of("store_at", (INT64, dtype, BOOL), BOOL) for dtype in DTYPES]
     ops = [op_of("iota", (INT64,) * 3, INT64), *stores, *all_loops()]
     core, rest = list(filter(_is_core, ops)), [op for op in ops if not _is_core(op)]
-    editions = {dtype: core + [op for op in rest if _edition_of(op) == dtype] for dtype in ALL}
-    for number, members in enumerate(editions.values()):
+    editions = [core + [op for op in rest if _edition_of(op) == dtype] for dtype in DTYPES]
+    for number, members in enumerate(editions):
         for kind in (True, False):  # reductions are numbered apart
             for code, op in enumerate(op for op in members if is_reduction(op) is kind):
                 op.tape_code = code
@@ -99,8 +99,8 @@ def _reduction_case(op: Op) -> str:
 
 
 @cache
-def tape_source(dtype: DType) -> str:
-    ops = _repertoire()[dtype]
+def tape_source(edition: int) -> str:
+    ops = _repertoire()[edition]
     optional = optional_ops()
     needed = [optional[op.name] for op in ops if op.name in optional]
     lines = [

@@ -11,7 +11,7 @@ from xp_cuda._core.backend import Op
 from xp_cuda._core.dtypes import ALL, DType
 from xp_cuda._core.user_op import USER_OUTPUT, Parameter, UserOp
 
-_CLASSES = {"e": "float16", "F": "complex<float>", "D": "complex<double>"}
+_CLASSES = {"e": "float16", "E": "bfloat16", "F": "complex<float>", "D": "complex<double>"}
 
 _BUILT_IN_HEADERS = frozenset({"thrust/complex.h", *dialect.STANDARD_HEADERS})
 _IGNORE_UNUSED = "--diag-suppress=177"  # or our own variables would crowd a log of errors

@@ -6,7 +6,7 @@ struct Truth { u8 byte; };
 template <class T> INLINE bool precedes(T a, T b, bool descending) {
   if constexpr (same<T, Truth>) {
     return precedes(a.byte != 0, b.byte != 0, descending);
-  } else if constexpr (same<T, f16>) {
+  } else if constexpr (is_half<T>) {
     return precedes(from_half(a), from_half(b), descending);
   } else if constexpr (is_complex<T>) {
     const int nans_a = 2 * isnan(a.re) + isnan(a.im), nans_b = 2 * isnan(b.re) + isnan(b.im);

@@ -169,10 +169,12 @@ BINARY(nextafter, nextafter)
 // CUDA's float32 version is not the same in every release, and a kernel may come from another.
 GENERIC T op_expm1(T x) { return expm1((f64)x); }
 
-INLINE f16 op_nextafter(f16 from, f16 toward) {
+template <class Half> INLINE Half next_half(Half from, Half toward) {
   const f32 a = from_half(from), b = from_half(toward);
-  if (a != a || b != b) return to_half(a + b);
+  if (a != a || b != b) return cast<Half>(a + b);
   if (a == b) return toward;
-  if (a == 0) return f16{(u16)((toward.bits & 0x8000) | 1)};
-  return f16{(u16)(from.bits + ((a < b) == (a > 0) ? 1 : -1))};
+  if (a == 0) return {(u16)((toward.bits & 0x8000) | 1)};
+  return {(u16)(from.bits + ((a < b) == (a > 0) ? 1 : -1))};
 }
+INLINE f16 op_nextafter(f16 from, f16 toward) { return next_half(from, toward); }
+INLINE bf16 op_nextafter(bf16 from, bf16 toward) { return next_half(from, toward); }

@@ -11,8 +11,9 @@ typedef unsigned long long u64;
 typedef float f32;
 typedef double f64;
 
-// For storage only: operations on float16 run in float32 and are rounded back.
+// The halves are for storage only: operations on them run in float32 and are rounded back.
 struct f16 { u16 bits; };
+struct bf16 { u16 bits; };
 
 template <class T> struct alignas(2 * sizeof(T)) Complex { T re, im; };
 typedef Complex<f32> c64;
@@ -27,6 +28,7 @@ constexpr int BLOCK = 256;
 
 template <class A, class B> constexpr bool same = false;
 template <class A> constexpr bool same<A, A> = true;
+template <class T> constexpr bool is_half = same<T, f16> || same<T, bf16>;
 template <class T> constexpr bool is_float = same<T, f32> || same<T, f64>;
 template <class T> constexpr bool is_complex = same<T, c64> || same<T, c128>;
 template <class T>
@@ -55,6 +57,33 @@ INLINE f32 from_half(f16 x) { return __builtin_bit_cast(_Float16, x); }
 template <class T> INLINE f16 to_half(T x) { return __builtin_bit_cast(f16, (_Float16)x); }
 #endif
 
+// bfloat16 is the upper half of a float32.
+INLINE f32 from_half(bf16 x) { return __uint_as_float((u32)x.bits << 16); }
+
+INLINE bf16 to_bfloat(f32 x) {
+#if __CUDA_ARCH__ >= 800
+  bf16 y;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(y.bits) : "f"(x));
+  return y;
+#else
+  const u32 bits = __float_as_uint(x);
+  return {(u16)(x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
+#endif
+}
+
+// Each step on the way truncates, and sets the last bit if it lost any, so that only one rounds.
+INLINE bf16 to_bfloat(f64 x) {
+  const f32 near = (f32)x;
+  return to_bfloat(__uint_as_float(__float_as_uint(near) - (fabs((f64)near) > fabs(x)) | (near != x)));
+}
+
+template <class Integer> INLINE bf16 to_bfloat(Integer x) {
+  if constexpr (sizeof(x) == 8) {
+    if (fabs((f64)x) >= 0x1p53) x = (x | (x & 0x7ff) + 0x7ff) & ~(Integer)0x7ff;
+  }
+  return to_bfloat((Either<sizeof(x) <= 2, f32, f64>)x);
+}
+
 // A GPU saturates. NumPy on x86 wraps, and gives the lowest integer for NaN and huge values.
 template <class To, class From> INLINE To float_to_integer(From x) {
   if constexpr (same<To, u64>) {
@@ -70,7 +99,7 @@ template <class To, class From> INLINE To float_to_integer(From x) {
 template <class To, class From> INLINE To cast(From x) {
   if constexpr (same<To, From>) {
     return x;
-  } else if constexpr (same<From, f16>) {
+  } else if constexpr (is_half<From>) {
     return cast<To>(from_half(x));
   } else if constexpr (is_complex<To>) {
     typedef decltype(To::re) Part;
@@ -82,6 +111,8 @@ template <class To, class From> INLINE To cast(From x) {
   } else if constexpr (same<To, f16>) {
     if constexpr (is_float<From>) return to_half(x);
     else return to_half((f32)x);
+  } else if constexpr (same<To, bf16>) {
+    return to_bfloat(x);
   } else if constexpr (same<To, bool>) {
     return x != 0;
   } else if constexpr (is_float<From> && !is_float<To>) {

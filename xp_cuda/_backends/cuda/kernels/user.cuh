@@ -4,6 +4,7 @@
 #define XP_OWN ::
 
 namespace dialect {
+#include "cupy/bfloat16.cuh"
 #include "cupy/carray.cuh"
 #include "cupy/complex.cuh"
 using ::atomicAdd, ::atomicMax, ::atomicMin, ::max, ::min;
@@ -16,7 +17,7 @@ C min(A a, B b) { return ::min((C)a, (C)b); }
 
 template <class T> T as_stored(T x) { return x; }
 template <class T> Complex<T> as_stored(complex<T> z) { return z.plain(); }
-inline f16 as_stored(float16 x) { return x.stored; }
+template <class Stored> Stored as_stored(xp_half<Stored> x) { return x.stored; }
 
 struct Extent {
   ptrdiff_t count;

@@ -10,11 +10,11 @@ from nvmath.bindings import cublas
 from xp_cuda._backends.cuda.libraries.calling import Failures, set_up
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Region, address_of
-from xp_cuda._core.dtypes import FLOAT32, DType
+from xp_cuda._core.dtypes import widened
 from xp_cuda._core.layout import PLAN_CACHE_SIZE, Layout
 
 # cudaDataType, by NumPy's character code.
-DATA_TYPES = {"f": 0, "d": 1, "e": 2, "F": 4, "D": 5}
+DATA_TYPES = {"f": 0, "d": 1, "e": 2, "F": 4, "D": 5, "E": 14}
 _WORKSPACE_BYTES = 32 << 20
 
 
@@ -23,10 +23,10 @@ class Blas:
         self._runtime = runtime
         self._failures = Failures(runtime.pool, "a matrix product")
         self.handle = set_up(runtime.pool, "cuBLAS", cublas.create)
-        # TF32 stays off, and float16 products are summed in float32 throughout.
+        # TF32 stays off, and products of halves are summed in float32 throughout.
         cublas.set_math_mode(self.handle, cublas.Math.DISALLOW_REDUCED_PRECISION_REDUCTION)
         self._target = (-1, 0)
-        self._one_and_zero = {code: np.array([1, 0], _scale_dtype(code)) for code in DATA_TYPES}
+        self._one_and_zero = {code: np.array([1, 0], code) for code in "fdFD"}
         self._arguments = lru_cache(PLAN_CACHE_SIZE)(self._arguments_for)
 
     def follow(self, stream: int) -> None:
@@ -51,8 +51,8 @@ class Blas:
         batch, m, n = out.shape
         data_type = DATA_TYPES[code]
         compute = cublas.ComputeType.COMPUTE_64F if code in "dD" else cublas.ComputeType.COMPUTE_32F
-        one = self._one_and_zero[code].ctypes.data
-        zero = one + self._one_and_zero[code].itemsize
+        scales = self._one_and_zero[widened(out.dtype).char]
+        one, zero = scales.ctypes.data, scales[1:].ctypes.data
         # cuBLAS is column-major, so it is asked for out.T = b.T @ a.T.
         op_a, lead_a, step_a = _as_transposed(a)
         op_b, lead_b, step_b = _as_transposed(b)
@@ -79,10 +79,6 @@ class LentHandle(threading.local):
         with self._runtime.context:
             cublas.set_stream(self._handle, int(self._runtime.scheduler.launch_queue.lend()))
         return self._handle
-
-
-def _scale_dtype(code: str) -> DType:
-    return np.promote_types(code, FLOAT32)
 
 
 def _as_transposed(layout: Layout) -> tuple[int, int, int]:

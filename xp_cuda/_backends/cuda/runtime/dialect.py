@@ -27,7 +27,7 @@ def own_headers() -> frozenset[str]:
 @cache
 def options_for_own_headers() -> tuple[str, ...]:
     """The digest makes what is cached on disk depend on the text of the headers."""
-    text = headers("cupy/carray", "cupy/cucomplex", "cupy/standard")
+    text = headers("cupy/bfloat16", "cupy/carray", "cupy/cucomplex", "cupy/standard")
     digest = hashlib.sha256(text.encode()).hexdigest()
     return "--device-as-default-execution-space", f"-I{KERNELS}", f"-DXP_HEADERS={digest}"
 

@@ -13,6 +13,7 @@ from xp_cuda._backends.cuda.runtime.pinned import allocate_pinned
 from xp_cuda._backends.cuda.runtime.scheduler import Scheduler
 from xp_cuda._backends.cuda.runtime.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory
+from xp_cuda._core.transfer import buffer_of
 from xp_cuda._engine import LOCK
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
@@ -46,7 +47,7 @@ class Transfers:
                 self._staging.copy(host, address, stream, upward=True)
             else:
                 _drain_before_copy(stream, wait)
-                check(cu.cuMemcpyHtoDAsync(address, host.data, host.nbytes, stream))
+                check(cu.cuMemcpyHtoDAsync(address, buffer_of(host), host.nbytes, stream))
             self._end_transfer(host, stream, wait)
 
     def upload_arguments(self, host: np.ndarray, memory: Memory) -> None:
@@ -74,7 +75,9 @@ class Transfers:
             else:
                 _drain_before_copy(stream, wait)
                 # The binding would take a 0-d array itself for an address.
-                check(cu.cuMemcpyDtoHAsync(host.data, memory.ptr + offset, host.nbytes, stream))
+                check(
+                    cu.cuMemcpyDtoHAsync(buffer_of(host), memory.ptr + offset, host.nbytes, stream)
+                )
             self._end_transfer(host, stream, wait)
 
     def _note_download(self, nbytes: int) -> None:

@@ -3,7 +3,7 @@
 #define XP_ATOMICS
 #include "cupy/float16.cuh"
 
-// Replaces a value by `change` of it, and returns what it was. A float16 is half of a word.
+// Replaces a value by `change` of it, and returns what it was. A 16-bit float is half of a word.
 template <class T, class Change> T xp_change_atomically(T* place, Change change) {
   typedef XP_OWN Wrapping<T> Word;
   const int offset = (size_t)place % sizeof(Word);
@@ -27,8 +27,8 @@ template <class = void> long long atomicAdd(long long* place, long long x) {
 template <class = void> long atomicAdd(long* place, long x) {
   return ::atomicAdd((unsigned long long*)place, (unsigned long long)x);
 }
-template <class = void> float16 atomicAdd(float16* place, float16 x) {
-  return xp_change_atomically(place, [=](float16 old) { return float16(old + x); });
+template <class S> xp_half<S> atomicAdd(xp_half<S>* place, typename xp_half<S>::Self x) {
+  return xp_change_atomically(place, [=](xp_half<S> old) { return xp_half<S>(old + x); });
 }
 
 // A NaN on either side wins, as in `maximum`.
@@ -38,6 +38,8 @@ template <class = void> float16 atomicAdd(float16* place, float16 x) {
   }
 XP_EXTREME(float16, atomicMax, >)
 XP_EXTREME(float16, atomicMin, <)
+XP_EXTREME(xp_half<XP_OWN bf16>, atomicMax, >)
+XP_EXTREME(xp_half<XP_OWN bf16>, atomicMin, <)
 XP_EXTREME(float, atomicMax, >)
 XP_EXTREME(float, atomicMin, <)
 XP_EXTREME(double, atomicMax, >)

@@ -3,15 +3,17 @@
 #define XP_FLOAT16
 #include "user_math.cuh"
 
-struct alignas(2) float16 {
-  XP_OWN f16 stored;
-  float16() = default;
-  float16(XP_OWN f16 x) : stored(x) {}
-  template <class T, class = decltype((float)T())> float16(T x) : stored(XP_OWN cast<XP_OWN f16>(+x)) {}
+template <class Stored> struct alignas(2) xp_half {
+  typedef xp_half Self;  // for a parameter that any number converts to
+  Stored stored;
+  xp_half() = default;
+  xp_half(Stored x) : stored(x) {}
+  template <class T, class = decltype((float)T())> xp_half(T x) : stored(XP_OWN cast<Stored>(+x)) {}
   operator float() const { return XP_OWN from_half(stored); }
-  template <class T> float16& operator+=(T x) { return *this = *this + x; }
-  template <class T> float16& operator-=(T x) { return *this = *this - x; }
-  template <class T> float16& operator*=(T x) { return *this = *this * x; }
-  template <class T> float16& operator/=(T x) { return *this = *this / x; }
+  template <class T> xp_half& operator+=(T x) { return *this = *this + x; }
+  template <class T> xp_half& operator-=(T x) { return *this = *this - x; }
+  template <class T> xp_half& operator*=(T x) { return *this = *this * x; }
+  template <class T> xp_half& operator/=(T x) { return *this = *this / x; }
 };
+typedef xp_half<XP_OWN f16> float16;
 #endif

@@ -25,3 +25,8 @@ INLINE f16 op_spacing(f16 x) {
   const f32 value = from_half(x), next = from_half(op_nextafter(x, to_half((f32)INF)));
   return to_half(isinf(value) ? (f32)NOT_A_NUMBER : next - value);
 }
+
+INLINE bf16 op_spacing(bf16 x) {
+  const f32 value = from_half(x);
+  return to_bfloat(from_half(op_nextafter(x, to_bfloat(copysign((f32)INF, value)))) - value);
+}

@@ -1,0 +1,6 @@
+// bfloat16, which is computed with as a float. No other header gives a raw kernel this name.
+#ifndef XP_BFLOAT16
+#define XP_BFLOAT16
+#include "cupy/float16.cuh"
+typedef xp_half<XP_OWN bf16> bfloat16;
+#endif
