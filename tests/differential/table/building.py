@@ -37,6 +37,8 @@ CASES = [
     Case("np.full_like(i, np.isfortran(a) + 2 * np.isscalar(a) + 4 * np.iterable(a))", kinds="i"),
     Case("np.zeros_like(i, np.min_scalar_type(a)), np.zeros_like(i, np.common_type(a, i))"),
     Case("np.zeros_like(i, np.result_type(a, 1.5)), np.full_like(i, np.can_cast(a, int))"),
+    Case("np.full_like(i, np.isdtype(a.dtype, ('bool', 'real floating', np.int64)))"),
+    Case("np.full_like(i, np.issubdtype(a.dtype, np.inexact))"),
     Case("np.full_like(i, hash((np.array2string(a, precision=2), np.array_str(a, 20, 3))))"),
     Case("np.full_like(i, hash(np.array_repr(a, precision=3, suppress_small=True)))"),
 ]

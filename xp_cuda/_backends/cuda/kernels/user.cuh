@@ -17,7 +17,7 @@ C min(A a, B b) { return ::min((C)a, (C)b); }
 
 template <class T> T as_stored(T x) { return x; }
 template <class T> Complex<T> as_stored(complex<T> z) { return z.plain(); }
-template <class Stored> Stored as_stored(xp_half<Stored> x) { return x.stored; }
+template <bool B> auto as_stored(xp_half<B> x) { return x.stored; }
 
 struct Extent {
   ptrdiff_t count;

@@ -27,8 +27,8 @@ template <class = void> long long atomicAdd(long long* place, long long x) {
 template <class = void> long atomicAdd(long* place, long x) {
   return ::atomicAdd((unsigned long long*)place, (unsigned long long)x);
 }
-template <class S> xp_half<S> atomicAdd(xp_half<S>* place, typename xp_half<S>::Self x) {
-  return xp_change_atomically(place, [=](xp_half<S> old) { return xp_half<S>(old + x); });
+template <bool B> xp_half<B> atomicAdd(xp_half<B>* place, typename xp_half<B>::Self x) {
+  return xp_change_atomically(place, [=](xp_half<B> old) { return xp_half<B>(old + x); });
 }
 
 // A NaN on either side wins, as in `maximum`.
@@ -38,8 +38,8 @@ template <class S> xp_half<S> atomicAdd(xp_half<S>* place, typename xp_half<S>::
   }
 XP_EXTREME(float16, atomicMax, >)
 XP_EXTREME(float16, atomicMin, <)
-XP_EXTREME(xp_half<XP_OWN bf16>, atomicMax, >)
-XP_EXTREME(xp_half<XP_OWN bf16>, atomicMin, <)
+XP_EXTREME(xp_half<true>, atomicMax, >)
+XP_EXTREME(xp_half<true>, atomicMin, <)
 XP_EXTREME(float, atomicMax, >)
 XP_EXTREME(float, atomicMin, <)
 XP_EXTREME(double, atomicMax, >)

@@ -2,5 +2,5 @@
 #ifndef XP_BFLOAT16
 #define XP_BFLOAT16
 #include "cupy/float16.cuh"
-typedef xp_half<XP_OWN bf16> bfloat16;
+typedef xp_half<true> bfloat16;
 #endif

@@ -3,7 +3,9 @@
 #define XP_FLOAT16
 #include "user_math.cuh"
 
-template <class Stored> struct alignas(2) xp_half {
+// A type as the parameter would lead a call's lookup into our namespace, and to a clash of names.
+template <bool IS_BFLOAT> struct alignas(2) xp_half {
+  typedef XP_OWN Either<IS_BFLOAT, XP_OWN bf16, XP_OWN f16> Stored;
   typedef xp_half Self;  // for a parameter that any number converts to
   Stored stored;
   xp_half() = default;
@@ -15,5 +17,5 @@ template <class Stored> struct alignas(2) xp_half {
   template <class T> xp_half& operator*=(T x) { return *this = *this * x; }
   template <class T> xp_half& operator/=(T x) { return *this = *this / x; }
 };
-typedef xp_half<XP_OWN f16> float16;
+typedef xp_half<false> float16;
 #endif

@@ -67,7 +67,7 @@ template <class T> struct numeric_limits {
     static Value quiet_NaN() { return CUDART_NAN; }                   \
   };
 XP_REAL_LIMITS(float16, float, 0x1p-14f, 65504.0f, 0x1p-10f)
-XP_REAL_LIMITS(xp_half<XP_OWN bf16>, float, FLT_MIN, 0x1.fep127f, 0x1p-7f)
+XP_REAL_LIMITS(xp_half<true>, float, FLT_MIN, 0x1.fep127f, 0x1p-7f)
 XP_REAL_LIMITS(float, float, FLT_MIN, FLT_MAX, FLT_EPSILON)
 XP_REAL_LIMITS(double, double, DBL_MIN, DBL_MAX, DBL_EPSILON)
 
