@@ -21,6 +21,7 @@ from xp_cuda._core.device import open_backends
 from xp_cuda._engine import SETTINGS, materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
+os.environ["XP_CUDA_DOUBLES"] = "fast"  # for SciPy's bits on any GPU
 with warnings.catch_warnings(action="ignore"):
     ON_GPU = xp.empty(0).device != "cpu"
 os.environ["XP_CUDA_DEVICE"] = str(xp.empty(0).device)

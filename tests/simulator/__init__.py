@@ -65,6 +65,7 @@ def new_backend(ordinal=0, **differences):
         "architecture": "sm_90",
         "driver_version": 13000,
         "has_memory_pools": True,
+        "has_slow_doubles": False,
         "open_context": lambda: ordinal + 1,
     }
     gpu = SimpleNamespace(ordinal=ordinal, handle=ordinal, **facts | differences)

@@ -61,6 +61,10 @@ class Spline(NamedTuple):
 class ImagePrimitives(Protocol):
     """A part of `Backend`."""
 
+    @property
+    def has_slow_doubles(self) -> bool:
+        """If so, sums and splines from float32 to float32 may do without float64."""
+
     def reduce_windows(self, source: _Region, out: _Region, *, window: Window) -> None:
         """Reduce the window around each element, and cast the result."""
 

@@ -54,6 +54,7 @@ def _kernel(method: _Method) -> _Method:
 
 class CpuBackend(Engine):
     name = "cpu"
+    has_slow_doubles = False
 
     def __init__(self) -> None:
         pool = HostPool()

@@ -9,7 +9,7 @@ from typing import Any
 from xp_cuda._core.annotations import ArrayLike, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
-from xp_cuda._core.dtypes import COMPLEX128, FLOAT64, kind_of
+from xp_cuda._core.dtypes import COMPLEX128, FLOAT32, FLOAT64, kind_of, real_dtype
 from xp_cuda._core.primitives import iota
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.math.elementwise import cos, exp, sin, sqrt
@@ -53,6 +53,8 @@ def _multiplied(
     )
     if kind_of(target.dtype) not in ("c" if is_complex else "fc") or target.dtype.itemsize < 4:
         raise RuntimeError(f"output type not supported: {target.dtype}")
+    if (real := real_dtype(target.dtype)) == FLOAT32:
+        factors = [x.astype(target.dtype if shifts else real) for x in factors]
     return target.filled(image * reduce(operator.mul, factors, 1.0))
 
 

@@ -18,6 +18,13 @@ def launch_with_floats(
     runtime.kernels.launch_of(kernel, blocks, 1, b"").run(arguments)
 
 
+def as_pairs(values: np.ndarray) -> np.ndarray:
+    """Return doubles whose bytes are those of a `Pair<f32>` of twofold.cuh, for each value."""
+    with np.errstate(all="ignore"):
+        high = np.asarray(values, np.float32)
+        return np.stack([high, values - high], 1, dtype=np.float32).view(np.float64).ravel()
+
+
 def uploaded(runtime: Runtime, table: np.ndarray) -> Memory:
     memory = runtime.pool.allocate(table.nbytes)
     runtime.transfers.upload(table, memory)

@@ -2,19 +2,22 @@
 
 import math
 
-from xp_cuda._backends.cuda.algorithms.arguments import launch_with_floats
+import numpy as np
+
+from xp_cuda._backends.cuda.algorithms.arguments import as_pairs, launch_with_floats
 from xp_cuda._backends.cuda.algorithms.windows import BORDERS
 from xp_cuda._backends.cuda.codegen.source import c_type
 from xp_cuda._backends.cuda.runtime.compiler import header, headers
 from xp_cuda._backends.cuda.runtime.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Region, address_of
-from xp_cuda._core.dtypes import FLOAT64, DType
+from xp_cuda._core.dtypes import FLOAT32, FLOAT64, DType
 from xp_cuda._core.images import Spline
 from xp_cuda._core.layout import packed_strides
 
 _BEYONDS = ("extend", "fill", "fold", "cycle")  # as in splines.cuh
 _RUN = 4  # likewise
+_LONGEST_IN_SINGLE = 1 << 22  # so that a float32 holds each index, and each half
 
 
 def spline_source(
@@ -25,12 +28,14 @@ def spline_source(
     axes: int,
     ndim: int,
     fills: bool,
+    in_single: bool = False,
 ) -> str:
     settings = (
         f"typedef {c_type(element)} T; typedef {c_type(result)} Out;\n"
         f"typedef {c_type(FLOAT64 if coordinate is None else coordinate)} Coordinate;\n"
         f"constexpr int ORDER = {order}, AXES = {axes}, NDIM = {ndim};\n"
-        f"constexpr bool MAPPED = {coordinate is not None:d}, FILLS = {fills:d};"
+        f"constexpr bool MAPPED = {coordinate is not None:d}, FILLS = {fills:d};\n"
+        f"#define IN_SINGLE {in_single:d}"
     )
     return "\n".join([header("types"), settings, headers("splines")])
 
@@ -68,5 +73,14 @@ def resample(runtime: Runtime, source: Region, out: Region, *at: Region, spline:
     floats += lasts + [
         last - spline.order // 2 if source[2].nbytes < 2**32 else 0 for last in lasts
     ]
-    kernel = runtime.kernels.function("xp_spline", spline_source, *form)
+    in_single = (
+        runtime.gpu.has_slow_doubles
+        and dtypes[0] == dtypes[1] == FLOAT32
+        and source[2].nbytes < 2**32
+        and max(*own, *shape) <= _LONGEST_IN_SINGLE
+    )
+    if in_single:
+        start = spline.margin + spline.offset + spline.matrix @ spline.lead
+        floats += as_pairs(np.concatenate([start, *matrix, lasts, [spline.fill]])).tolist()
+    kernel = runtime.kernels.function("xp_spline", spline_source, *form, in_single)
     launch_with_floats(runtime, kernel, math.prod(blocks), integers, floats)

@@ -8,15 +8,15 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from xp_cuda._backends.cuda.algorithms.arguments import launch_with_floats, uploaded
+from xp_cuda._backends.cuda.algorithms.arguments import as_pairs, launch_with_floats, uploaded
 from xp_cuda._backends.cuda.codegen.elements import SECONDS_TO_STORE, ElementWriter, flat_form
 from xp_cuda._backends.cuda.codegen.geometry import SMALL
 from xp_cuda._backends.cuda.codegen.source import Form, c_type
-from xp_cuda._backends.cuda.runtime.compiler import header, headers
+from xp_cuda._backends.cuda.runtime.compiler import headers
 from xp_cuda._backends.cuda.runtime.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Expression, Region, address_of
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import FLOAT32, DType
 from xp_cuda._core.images import Border, Window, WindowName
 from xp_cuda._core.layout import Shape, packed_strides
 
@@ -33,6 +33,7 @@ _NARROWEST_ACROSS = 8
 _RUN = 8
 _MOST_SORTED_BYTES = 400  # a network keeps its keys in registers
 _SECONDS_LOOPING = 2e-12  # for an element, that unrolling would save
+_PAIRED_RANGE = 2.0**100  # of the weights that a pair of float32 holds in full
 _LEAST_NDIM = 3  # padding to it saves compiles
 
 
@@ -44,16 +45,18 @@ class _Terms(NamedTuple):
     name: WindowName
     pairing: int
     valued: bool
+    in_pairs: bool = False
 
     def definitions(self) -> str:
         return (
             f"typedef {c_type(self.element)} T; typedef {c_type(self.result)} Out;\n"
             f"constexpr int NAME = {_NAMES.index(self.name)}, PAIRING = {self.pairing};\n"
-            f"constexpr bool VALUED = {self.valued:d};"
+            f"constexpr bool VALUED = {self.valued:d}, IN_PAIRS = {self.in_pairs:d};"
         )
 
     def source(self, settings: str, skeleton: str) -> str:
-        return "\n".join([header("types"), self.definitions(), settings, headers(skeleton)])
+        parts = headers("types", "twofold"), self.definitions(), settings, headers(skeleton)
+        return "\n".join(parts)
 
 
 def lines_source(terms: _Terms, across: bool, taps: int = 0, fused: Form | None = None) -> str:
@@ -104,12 +107,27 @@ class _Lines(NamedTuple):
     constants: bytes
 
 
-def _terms_of(element: DType, out: Region, window: Window) -> _Terms:
-    return _Terms(element, out[2].dtype, window.name, window.pairing, window.values is not None)
+def _pairs_hold(values: np.ndarray, fill: float) -> bool:
+    sizes = np.abs(values[values != 0])
+    with np.errstate(over="ignore"):
+        holds_fill = float(np.float32(fill)) == fill
+    return holds_fill and bool(((sizes > 1 / _PAIRED_RANGE) & (sizes < _PAIRED_RANGE)).all())
+
+
+def _prepared(
+    runtime: Runtime, element: DType, out: Region, window: Window
+) -> tuple[_Terms, Window]:
+    """Return what the kernel is compiled with, and the window as that kernel takes it."""
+    values = window.values
+    terms = _Terms(element, out[2].dtype, window.name, window.pairing, values is not None)
+    wants_pairs = runtime.gpu.has_slow_doubles and terms[:3] == (FLOAT32, FLOAT32, "sum")
+    if wants_pairs and values is not None and _pairs_hold(values, window.fill):
+        return terms._replace(in_pairs=True), window._replace(values=as_pairs(values))
+    return terms, window
 
 
 def reduce_windows(runtime: Runtime, source: Region, out: Region, *, window: Window) -> None:
-    terms, kernels = _terms_of(source[2].dtype, out, window), runtime.kernels
+    (terms, window), kernels = _prepared(runtime, source[2].dtype, out, window), runtime.kernels
     if (lines := _lines(out, window)) is None:
         return _in_any_shape(runtime, source, out, window, terms)
     kernel, form = None, (terms, lines.across)
@@ -124,10 +142,11 @@ def reduce_windows(runtime: Runtime, source: Region, out: Region, *, window: Win
 def reduce_fused_windows(
     runtime: Runtime, source: Expression, element: DType, out: Region, window: Window
 ) -> bool:
+    terms, window = _prepared(runtime, element, out, window)
     lines, form = _lines(out, window), flat_form(source, element, "window_lines")
     if lines is None or form is None:
         return False
-    terms, seconds = _terms_of(element, out, window), SECONDS_TO_STORE * out[2].size
+    seconds = SECONDS_TO_STORE * out[2].size
     kernel = runtime.tiers.if_ready(
         _LINES, lines_source, terms, lines.across, lines.taps, form, seconds=seconds
     )

@@ -14,7 +14,8 @@ constexpr int LOADS = !TAPS ? 12 : ACROSS ? (SPAN + 7) / 8 : (SPAN + 31) / 32 * 
 struct Lines {
   Out* out;
   i64 length, inner, cuts, segments, count, before, border;
-  f64 fill, divisor, values[MOST_TAPS];
+  f64 fill, divisor;
+  Value values[MOST_TAPS];
 };
 
 struct Segment {
@@ -104,7 +105,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, TAPS && TAPS <= 33 ? 4 : 3) 
 
   Term* const mine = tile + warp * RUN * PITCH + lane;
   const int lead = lead_of(count);
-  Term totals[RUN], early[RUN], late[RUN] = {};
+  Total totals[RUN];
+  Term results[RUN], early[RUN], late[RUN] = {};
   UNROLL for (int r = 0; r < RUN; ++r) totals[r] = started(mine[(lead + r) * PITCH], a.values[lead]);
   UNROLL for (int r = 0; r < RUN - 1; ++r) {
     early[r + 1] = mine[r * PITCH];
@@ -118,16 +120,20 @@ extern "C" __global__ void __launch_bounds__(BLOCK, TAPS && TAPS <= 33 ? 4 : 3) 
   }
 
   divide(totals, a.divisor);
+  UNROLL for (int r = 0; r < RUN; ++r) {
+    const auto term_at = [&](int k) { return mine[(k + r) * PITCH]; };
+    results[r] = ended(totals[r], count, a.divisor, term_at, [&](int k) { return a.values[k]; });
+  }
   if (!ACROSS) {
     __syncthreads();
-    UNROLL for (int r = 0; r < RUN; ++r) mine[r * PITCH] = totals[r];
+    UNROLL for (int r = 0; r < RUN; ++r) mine[r * PITCH] = results[r];
     __syncthreads();
-    UNROLL for (int n = 0; n < RUN; ++n) totals[n] = tile[row(n) * PITCH + column(n)];
+    UNROLL for (int n = 0; n < RUN; ++n) results[n] = tile[row(n) * PITCH + column(n)];
   }
   Out* lines[4];
   UNROLL for (int n = 0; n < 4; ++n) lines[n] = a.out + moved[n].line;
   UNROLL for (int n = 0; n < RUN; ++n) {
     const int p = moved[n % 4].start + (ACROSS ? warp * RUN + n : row(n));
-    if (p < length) *along(lines[n % 4], p, inner) = cast<Out>(totals[n]);
+    if (p < length) *along(lines[n % 4], p, inner) = cast<Out>(results[n]);
   }
 }

@@ -5,7 +5,7 @@
 // crosses an edge. xp_window_edges then does those elements again.
 #include "window_terms.cuh"
 
-struct Tap { i64 offset; f64 value; i64 step[NDIM]; };
+struct Tap { i64 offset; Value value; i64 step[NDIM]; };
 
 struct Arguments {
   const Stored* source;
@@ -81,7 +81,10 @@ INLINE void reduce_window(const Arguments& a, Out* out, Read read) {
       }
     }
     divide(totals, a.divisor);
-    UNROLL for (int r = 0; r < RESULTS; ++r) out[r * BLOCK] = cast<Out>(totals[r]);
+    const auto value_at = [&](int k) { return a.taps[k].value; };
+    UNROLL for (int r = 0; r < RESULTS; ++r) {
+      out[r * BLOCK] = cast<Out>(ended(totals[r], count, a.divisor, [&](int k) { return read(k, r); }, value_at));
+    }
   }
 }
 

@@ -99,6 +99,7 @@ class Gpu:
         self.memory: int = check(cu.cuDeviceTotalMem(self.handle))
         self.multiprocessors = self._attribute("MULTIPROCESSOR_COUNT")
         self.most_shared_bytes = self._attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
+        self.has_slow_doubles = self._has_slow_doubles()
         self.has_memory_pools = bool(self._attribute("MEMORY_POOLS_SUPPORTED"))
         major, minor = (
             self._attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR")
@@ -121,6 +122,14 @@ class Gpu:
     def open_context(self) -> Any:
         """Return the primary one, which other libraries share."""
         return check(cu.cuDevicePrimaryCtxRetain(self.handle))
+
+    def _has_slow_doubles(self) -> bool:
+        setting = os.environ.get("XP_CUDA_DOUBLES") or "auto"
+        if setting not in ("auto", "fast", "slow"):
+            raise ValueError(f"XP_CUDA_DOUBLES must be auto, fast or slow, not {setting!r}")
+        if setting == "auto":  # the ratio is 2, or else from 32 up
+            return self._attribute("SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO") > 8
+        return setting == "slow"
 
     def _attribute(self, name: str) -> int:
         attribute = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
