@@ -10,6 +10,11 @@ import xp_cuda as xp
 
 SIZE = 2048  # of every input, so that rows share their kernels
 rng = np.random.default_rng(0)
+# The functions that take float32 without doubles.
+IN_PAIRS = [
+    "entr", "erf", "erfc", "erfcinv", "erfcx", "erfinv", "expit", "gamma", "gammaln", "log_expit",
+    "log_ndtr", "logit", "ndtr", "ndtri", "psi", "rel_entr", "rgamma", "xlog1py", "xlogy",
+]  # fmt: skip
 
 
 def even(low, high):

@@ -11,6 +11,7 @@ import scipy.special
 
 import xp_cuda as xp
 from tests.oracle import assert_same, kernels_run_by, run_python
+from tests.special.samples import IN_PAIRS
 
 SIZE = 4096  # of every input, so that a function needs one kernel for each dtype
 rng = np.random.default_rng(0)
@@ -140,6 +141,31 @@ def assert_within_bounds(name, actual, expected):
 @pytest.mark.parametrize("name", NAMES)
 def test_accuracy(name, dtype):
     assert_within_bounds(name, *computed(name, CASES[name][0], dtype))
+
+
+def single_arguments(seed):
+    """Any bits, the usual ranges, and the neighbours of each zero and each change of formula."""
+    draws = np.random.default_rng(seed)
+    marks = np.float32([2**-40, 2**-30, 0.002482, 0.5, 1, 1.4616321, 2, 3, 4, 2**40])
+    beside = marks.view("int32")[:, None] + np.arange(-50, 50, dtype="int32")
+    parts = [draws.integers(2**32, size=1096, dtype="uint32"), beside.ravel()]
+    usual = draws.uniform(-1, 1, (500, 4)) * [1, 4, 16, 110]
+    return np.concatenate([*(x.view("float32") for x in parts), usual.ravel()], dtype="float32")
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("name", IN_PAIRS)
+def test_accuracy_over_the_range_of_float32(name):
+    for seed in range(4):
+        with np.errstate(all="ignore"):
+            x = single_arguments(seed) * (-1) ** seed
+            y = x * 1.001 if seed < 2 else np.roll(x, 700)
+        assert_within_bounds(name, *computed(name, [x, y][: len(CASES[name][0])], "float32"))
+
+
+@pytest.mark.kernels
+def test_factorials_are_exact_in_float32():
+    np.testing.assert_array_equal(*computed("gamma", [np.arange(1, 15)], "float32"))
 
 
 @pytest.mark.kernels

@@ -40,8 +40,10 @@ class Draws(NamedTuple):
     def normal(self, dtype: DType = FLOAT64) -> ndarray:
         return self.sample(f"normal_float{8 * dtype.itemsize}", dtype)
 
-    def exponential(self) -> ndarray:
-        return -log(self.open_unit())
+    def exponential(self, dtype: DType = FLOAT64) -> ndarray:
+        if dtype == FLOAT64:
+            return -log(self.open_unit())
+        return self.sample("exponential_float32", dtype)
 
     def gamma(self, shape: ndarray) -> ndarray:
         return self.sample("gamma", FLOAT64, shape)

@@ -110,7 +110,7 @@ class Generator(Continuous, Discrete, Multivariate, Selection, _Numpys):
         if method not in ("zig", "inv"):
             raise ValueError("method must be 'zig' or 'inv'")
         size, dtype = _size_and_dtype(size, dtype, out)
-        return deliver(self._draws(size, out).exponential().astype(dtype, copy=False), out)
+        return deliver(self._draws(size, out).exponential(dtype), out)
 
     def standard_gamma(
         self,

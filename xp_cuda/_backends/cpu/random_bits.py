@@ -88,6 +88,7 @@ def _below(cells: Cells, turn: int, count: Any) -> tuple[Any, Any]:
 
 DIRECT_SAMPLERS: dict[str, Callable[..., Any]] = {
     "bits": lambda cells: cells.bits(0)[0],
+    "exponential_float32": lambda cells: -np.log(cells.uniforms(0)[0]),
     "float32": lambda cells: (cells.bits(0)[0] >> 40) * 2.0**-24,
     "float64": lambda cells: (cells.bits(0)[0] >> 11) * 2.0**-53,
     "integer": lambda cells, low, high: low + first_accepted(_below, cells, high - low + 1),

@@ -26,5 +26,5 @@ def find(operation: str) -> Callable[..., Any] | None:
 
 
 def _in_double(function: Callable[..., Any], *operands: np.ndarray) -> Any:
-    """Compute as the GPU does: some of SciPy's float32 loops lose digits."""
+    """Some of SciPy's float32 loops lose digits."""
     return function(*[x.astype(_WIDEST[x.dtype.kind], copy=False) for x in operands])

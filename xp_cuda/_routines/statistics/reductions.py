@@ -159,7 +159,7 @@ def var(
     mean: ArrayLike | None = None,
     correction: RealLike | None = None,
 ) -> ndarray:
-    """Return the variance over some axes, in one pass and in double precision."""
+    """Return the variance over some axes, in one pass and with sums in double precision."""
     x = as_array(a)
     if correction is not None and ddof:
         raise ValueError("ddof and correction can't be provided simultaneously.")
@@ -171,7 +171,8 @@ def var(
             output = real_dtype(np.promote_types(x.dtype, mean.dtype))
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
-    read_as = parts[0].dtype if kind_of(parts[0].dtype) == "f" else FLOAT64
+    is_narrow = kind_of(parts[0].dtype) == "f" and real_dtype(output) != FLOAT64
+    read_as = parts[0].dtype if is_narrow else FLOAT64
     reduction = reducing.plan(
         "variance", array_layout(parts[0]), axis, bool(keepdims), read_as, output
     )

@@ -95,6 +95,18 @@ def test_a_variance_is_finite_wherever_numpys_is(length, place):
         agree(lambda np, a: (a.std(), np.stack([a, a], 1).var(0)), a, ulps=4096)
 
 
+@pytest.mark.parametrize("length", [3, 100, 300_000])
+def test_a_variance_of_float32_keeps_its_digits_and_its_range(length):
+    noise, first = sample(length).astype(float), np.arange(length) == 0
+    rows = [noise + 1e6, 0.3 * first, 1e4 * first + noise, noise * 1e-18, noise * 1e18]
+    rows += [np.sort(noise), 0 * noise + 3e38, 3e38 * np.sign(noise - noise.mean()), 2e19 * first]
+    for a in np.array(rows, "float32"):
+        exact = np.var(a.astype(float))
+        with np.errstate(over="ignore"):
+            assert_same(xp.var(xp.asarray(a)), exact.astype("float32"), 2)
+        assert_same(xp.var(xp.asarray(a), dtype=float), exact, 1 << 20)
+
+
 def test_variances_down_long_columns():
     """NumPy adds the rows in order, which at this length can cost it a hundred ulps."""
     host = sample((2897, 300))

@@ -112,6 +112,16 @@ def test_other_results_are_within_a_little_over_half_an_ulp(dtype, name):
     assert (abs(actual - exact) / abs(np.spacing(exact.astype(dtype)))).max() < 0.6
 
 
+@pytest.mark.parametrize("largest", [4, 70, 1100])
+def test_whole_powers_of_float32_over_its_range(largest):
+    rng = np.random.default_rng(0)
+    n = (rng.integers(2, largest + 1, 12000) * rng.choice([-1, 1], 12000)).astype("float32")
+    x = (2 ** (rng.uniform(-126, 127.9, n.size) / n) * rng.choice([-1, 1], n.size)).astype("f")
+    exact = x.astype(np.longdouble) ** n
+    errors = (xp.power(*xp.asarray([x, n])).get() - exact) / np.spacing(exact.astype("float32"))
+    assert abs(errors).max() < 0.6
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_sign_of_a_nan(dtype):
     host = np.copysign(np.array([np.nan, np.nan, 2, 0], dtype), np.array([1, -1, -1, 1], dtype))

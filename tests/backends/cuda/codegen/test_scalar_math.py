@@ -163,11 +163,17 @@ def test_representable_powers_are_exact():
 @pytest.mark.parametrize(
     "name", ["sqrt", "log", "arcsin", "arccos", "arctanh", "exp", "cosh", "tanh"]
 )
-def test_complex_functions_at_extreme_sizes(name):
-    parts = [1e-310, 1e-200, 1e-9, 1.0, 709.9, 1e200, 1.7e308]
-    z = np.array([complex(s * re, im) for re in parts for im in parts for s in (1, -1)])
+@pytest.mark.parametrize(
+    ("dtype", "parts"),
+    [
+        ("complex64", [1e-42, 1e-25, 1e-9, 1.0, 11.0, 88.9, 180.0, 1e17, 1e25, 3.3e38]),
+        ("complex128", [1e-310, 1e-200, 1e-9, 1.0, 709.9, 1e200, 1.7e308]),
+    ],
+)
+def test_complex_functions_at_extreme_sizes(name, dtype, parts):
+    z = np.array([complex(s * re, im) for re in parts for im in parts for s in (1, -1)], dtype)
     with np.errstate(all="ignore"):
-        expected = getattr(np, name)(z)
+        expected = getattr(np, name)(z.astype(complex)).astype(dtype)
     finite = np.isfinite(expected)
     assert_same(getattr(xp, name)(z[finite]), expected[finite], 8)
 

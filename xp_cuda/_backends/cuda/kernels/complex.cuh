@@ -60,171 +60,160 @@ COMPLEX op_sign(Complex<T> z) {
   return {z.re / size, z.im / size};
 }
 
-// The transcendental functions are written once, in double precision. They are templates only so
-// that a kernel does not pay to compile those that it does not call.
-#define DOUBLE template <class = void> __noinline__ c128
+// The sizes at which a formula gives way to another, to stay within the range of T.
+template <class T> struct Sizes {
+  static constexpr bool WIDE = same<T, f64>;
+  static constexpr T TOP = WIDE ? 1e307 : 1e37, BOTTOM = WIDE ? 1e-290 : 1e-30, LIFT = WIDE ? 0x1p54 : 0x1p24;
+  static constexpr T ROOT_OF_TOP = WIDE ? 1e150 : 1e18, ROOT_OF_BOTTOM = WIDE ? 1e-100 : 1e-15;
+  static constexpr T EXPONENT = WIDE ? 700 : 88, SATURATED = WIDE ? 22 : 10;  // for exp, and for tanh
+};
 
-INLINE c128 times_i(c128 z) { return {-z.im, z.re}; }
-INLINE c128 over_i(c128 z) { return {z.im, -z.re}; }
+#define OUT_OF_LINE template <class T> __noinline__ Complex<T>
 
-DOUBLE complex_sqrt(c128 z) {
-  f64 x = z.re, y = z.im;
-  if (isinf(y)) return {INF, y};
+COMPLEX times_i(Complex<T> z) { return {-z.im, z.re}; }
+COMPLEX over_i(Complex<T> z) { return {z.im, -z.re}; }
+
+OUT_OF_LINE op_sqrt(Complex<T> z) {
+  T x = z.re, y = z.im;
+  if (isinf(y)) return {T(INF), y};
   if (isnan(x)) return {x, x};
   if (isinf(x)) {
-    const f64 small = isnan(y) ? y : 0.0;
-    return x > 0 ? c128{x, copysign(small, y)} : c128{small, copysign(INF, y)};
+    const T small = isnan(y) ? y : T(0);
+    return x > 0 ? Complex<T>{x, copysign(small, y)} : Complex<T>{small, copysign(T(INF), y)};
   }
   if (x == 0 && y == 0) return {0, y};
-  const f64 size = fmax(fabs(x), fabs(y));
-  const f64 scale = size > 1e307 ? 0.5 : size < 1e-290 ? 0x1p54 : 1;
+  const T size = fmax(fabs(x), fabs(y));
+  const T scale = size > Sizes<T>::TOP ? T(0.5) : size < Sizes<T>::BOTTOM ? Sizes<T>::LIFT : 1;
   x *= scale * scale;
   y *= scale * scale;
-  const f64 large = sqrt(0.5 * (fabs(x) + op_hypot(x, y))), small = fabs(y) / (2 * large);
+  const T large = sqrt(T(0.5) * (fabs(x) + op_hypot(x, y))), small = fabs(y) / (2 * large);
   if (x >= 0) return {large / scale, copysign(small / scale, y)};
   return {small / scale, copysign(large / scale, y)};
 }
 
 // share * exp(x) * (a + bi), which can be finite even where exp(x) is not.
-INLINE c128 scaled_by_exp(f64 share, f64 x, f64 a, f64 b) {
-  const f64 factor = exp(x > 700 ? x / 4 : x), first = share * factor, again = x > 700 ? factor : 1;
-  return {first * a * again * again * again, first * b * again * again * again};
+COMPLEX scaled_by_exp(T share, T x, T a, T b) {
+  const bool halved = x > Sizes<T>::EXPONENT, quartered = x > 2 * Sizes<T>::EXPONENT;
+  const T factor = exp(x * (quartered ? T(0.25) : halved ? T(0.5) : 1)), first = share * factor;
+  const T second = halved ? factor : 1, again = quartered ? factor : 1;
+  return {first * a * second * again * again, first * b * second * again * again};
 }
 
-DOUBLE complex_exp(c128 z) {
-  const f64 x = z.re, y = z.im;
+OUT_OF_LINE op_exp(Complex<T> z) {
+  const T x = z.re, y = z.im;
   if (y == 0) return {exp(x), y};
-  if (isinf(x) && !isfinite(y)) return x < 0 ? c128{0, 0} : c128{x, NOT_A_NUMBER};
-  return scaled_by_exp(1, x, cos(y), sin(y));
+  if (isinf(x) && !isfinite(y)) return x < 0 ? Complex<T>{0, 0} : Complex<T>{x, T(NOT_A_NUMBER)};
+  return scaled_by_exp<T>(1, x, cos(y), sin(y));
 }
 
-DOUBLE complex_expm1(c128 z) {
-  const f64 x = z.re, y = z.im;
+OUT_OF_LINE op_expm1(Complex<T> z) {
+  const T x = z.re, y = z.im;
   if (x == 0 && y == 0) return {0, y};
-  if (!(fabs(x) < 1 && isfinite(y))) return op_subtract(complex_exp(z), c128{1, 0});
-  const f64 half_sine = sin(y / 2);
-  return {expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y)};
+  if (!(fabs(x) < 1 && isfinite(y))) return op_subtract(op_exp(z), Complex<T>{1, 0});
+  const T half_sine = sin(y / 2);
+  return {op_expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y)};
 }
 
-DOUBLE complex_log(c128 z) {
-  const f64 angle = atan2(z.im, z.re), size = hypot(z.re, z.im);
-  if (size > 1e307) return {log(hypot(z.re / 2, z.im / 2)) + LN2, angle};
-  if (size < 1e-290) return {log(hypot(z.re * 0x1p60, z.im * 0x1p60)) - 60 * LN2, angle};
-  if (!(size > 0.7 && size < 1.4)) return {log(size), angle};
-  const f64 large = fmax(fabs(z.re), fabs(z.im)), small = fmin(fabs(z.re), fabs(z.im));
-  return {0.5 * log1p(fma(small, small, fma(large, large, -1.0))), angle};
+OUT_OF_LINE op_log(Complex<T> z) {
+  const T angle = atan2(z.im, z.re), size = hypot(z.re, z.im);
+  if (size > Sizes<T>::TOP) return {log(hypot(z.re / 2, z.im / 2)) + T(LN2), angle};
+  if (size < Sizes<T>::BOTTOM) return {log(hypot(z.re * T(0x1p60), z.im * T(0x1p60))) - 60 * T(LN2), angle};
+  if (!(size > T(0.7) && size < T(1.4))) return {log(size), angle};
+  const T large = fmax(fabs(z.re), fabs(z.im)), small = fmin(fabs(z.re), fabs(z.im));
+  return {T(0.5) * log1p(fma(small, small, fma(large, large, T(-1)))), angle};
 }
 
-DOUBLE complex_log1p(c128 z) {
-  const f64 x = z.re, y = z.im;
-  if (!(fabs(x) < 0.5 && fabs(y) < 0.5)) return complex_log({1 + x, y});
-  return {0.5 * log1p(fma(y, y, x * (2 + x))), atan2(y, 1 + x)};
+OUT_OF_LINE op_log1p(Complex<T> z) {
+  const T x = z.re, y = z.im;
+  if (!(fabs(x) < T(0.5) && fabs(y) < T(0.5))) return op_log<T>({1 + x, y});
+  return {T(0.5) * log1p(fma(y, y, x * (2 + x))), atan2(y, 1 + x)};
 }
 
-// The logarithm of the size is exact where it can be; complex_log takes care of the hard sizes.
-#define LOGARITHM(name, base)                                                        \
-  DOUBLE complex_##name(c128 z) {                                                    \
-    const c128 w = complex_log(z);                                                   \
-    const bool easy = fabs(w.re) > 0.5 && fabs(w.re) < 700;                          \
-    return {easy ? op_##name(op_hypot(z.re, z.im)) : w.re / base, w.im / base};      \
+// The logarithm of the size is exact where it can be; op_log takes care of the hard sizes.
+#define LOGARITHM(name, base)                                                          \
+  OUT_OF_LINE op_##name(Complex<T> z) {                                                \
+    const Complex<T> w = op_log(z);                                                    \
+    const bool easy = fabs(w.re) > T(0.5) && fabs(w.re) < Sizes<T>::EXPONENT;          \
+    return {easy ? op_##name(op_hypot(z.re, z.im)) : w.re / T(base), w.im / T(base)};  \
   }
 LOGARITHM(log2, LN2)
 LOGARITHM(log10, LN10)
 
-DOUBLE complex_sinh(c128 z) {
-  const f64 x = z.re, y = z.im;
+OUT_OF_LINE op_sinh(Complex<T> z) {
+  const T x = z.re, y = z.im;
   if (y == 0) return {sinh(x), y};
-  if (!isfinite(y) && (x == 0 || isinf(x))) return {x, NOT_A_NUMBER};
-  if (fabs(x) > 700) return scaled_by_exp(0.5, fabs(x), copysign(1.0, x) * cos(y), sin(y));
+  if (!isfinite(y) && (x == 0 || isinf(x))) return {x, T(NOT_A_NUMBER)};
+  if (fabs(x) > Sizes<T>::EXPONENT) return scaled_by_exp(T(0.5), fabs(x), copysign(T(1), x) * cos(y), sin(y));
   return {sinh(x) * cos(y), cosh(x) * sin(y)};
 }
 
-DOUBLE complex_cosh(c128 z) {
-  const f64 x = z.re, y = z.im;
-  if (y == 0) return {cosh(x), isnan(x) ? y : copysign(1.0, x) * y};
-  if (!isfinite(y) && x == 0) return {NOT_A_NUMBER, 0};
-  if (!isfinite(y) && isinf(x)) return {INF, NOT_A_NUMBER};
-  if (fabs(x) > 700) return scaled_by_exp(0.5, fabs(x), cos(y), copysign(1.0, x) * sin(y));
+OUT_OF_LINE op_cosh(Complex<T> z) {
+  const T x = z.re, y = z.im;
+  if (y == 0) return {cosh(x), isnan(x) ? y : copysign(T(1), x) * y};
+  if (!isfinite(y) && x == 0) return {T(NOT_A_NUMBER), 0};
+  if (!isfinite(y) && isinf(x)) return {T(INF), T(NOT_A_NUMBER)};
+  if (fabs(x) > Sizes<T>::EXPONENT) return scaled_by_exp(T(0.5), fabs(x), cos(y), copysign(T(1), x) * sin(y));
   return {cosh(x) * cos(y), sinh(x) * sin(y)};
 }
 
-DOUBLE complex_tanh(c128 z) {
-  const f64 x = z.re, y = z.im;
-  if (isinf(x)) return {copysign(1.0, x), copysign(0.0, y)};
+OUT_OF_LINE op_tanh(Complex<T> z) {
+  const T x = z.re, y = z.im;
+  if (isinf(x)) return {copysign(T(1), x), copysign(T(0), y)};
   if (isnan(x)) return {x, y == 0 ? y : x};
-  if (!isfinite(y)) return {x == 0 ? x : NOT_A_NUMBER, NOT_A_NUMBER};
-  if (fabs(x) > 22) return {copysign(1.0, x), 4 * sin(y) * cos(y) * exp(-2 * fabs(x))};
+  if (!isfinite(y)) return {x == 0 ? x : T(NOT_A_NUMBER), T(NOT_A_NUMBER)};
+  if (fabs(x) > Sizes<T>::SATURATED) return {copysign(T(1), x), 4 * sin(y) * cos(y) * exp(-2 * fabs(x))};
   // Kahan's formula.
-  const f64 t = tan(y), s = sinh(x), secant2 = 1 + t * t, below = 1 + secant2 * s * s;
+  const T t = tan(y), s = sinh(x), secant2 = 1 + t * t, below = 1 + secant2 * s * s;
   return {secant2 * sqrt(1 + s * s) * s / below, t / below};
 }
 
-DOUBLE complex_sin(c128 z) { return over_i(complex_sinh(times_i(z))); }
-DOUBLE complex_cos(c128 z) { return complex_cosh(times_i(z)); }
-DOUBLE complex_tan(c128 z) { return over_i(complex_tanh(times_i(z))); }
+OUT_OF_LINE op_sin(Complex<T> z) { return over_i(op_sinh(times_i(z))); }
+OUT_OF_LINE op_cos(Complex<T> z) { return op_cosh(times_i(z)); }
+OUT_OF_LINE op_tan(Complex<T> z) { return over_i(op_tanh(times_i(z))); }
 
-INLINE bool is_huge(c128 z) { return fabs(z.re) > 1e150 || fabs(z.im) > 1e150; }
+PREDICATE is_huge(Complex<T> z) { return fabs(z.re) > Sizes<T>::ROOT_OF_TOP || fabs(z.im) > Sizes<T>::ROOT_OF_TOP; }
 
 // Kahan's formulas for arcsine and arccosine, in terms of sqrt(1 - z) and sqrt(1 + z).
-DOUBLE complex_arcsin(c128 z) {
-  const f64 x = z.re, y = z.im;
-  if (is_huge(z)) return {atan2(x, fabs(y)), copysign(complex_log(z).re + LN2, y)};
+OUT_OF_LINE op_arcsin(Complex<T> z) {
+  const T x = z.re, y = z.im;
+  if (is_huge(z)) return {atan2(x, fabs(y)), copysign(op_log(z).re + T(LN2), y)};
   if (x == 0) return {x, asinh(y)};
-  const c128 a = complex_sqrt({1 - x, -y}), b = complex_sqrt({1 + x, y});
+  const Complex<T> a = op_sqrt<T>({1 - x, -y}), b = op_sqrt<T>({1 + x, y});
   return {atan2(x, a.re * b.re - a.im * b.im), asinh(a.re * b.im - a.im * b.re)};
 }
 
-DOUBLE complex_arccos(c128 z) {
-  const f64 x = z.re, y = z.im;
-  if (is_huge(z)) return {atan2(fabs(y), x), copysign(complex_log(z).re + LN2, -y)};
-  if (x == 0) return {HALF_PI, -asinh(y)};
-  const c128 a = complex_sqrt({1 - x, -y}), b = complex_sqrt({1 + x, y});
+OUT_OF_LINE op_arccos(Complex<T> z) {
+  const T x = z.re, y = z.im;
+  if (is_huge(z)) return {atan2(fabs(y), x), copysign(op_log(z).re + T(LN2), -y)};
+  if (x == 0) return {T(HALF_PI), -asinh(y)};
+  const Complex<T> a = op_sqrt<T>({1 - x, -y}), b = op_sqrt<T>({1 + x, y});
   return {2 * atan2(a.re, b.re), asinh(b.re * a.im - b.im * a.re)};
 }
 
-DOUBLE complex_arccosh(c128 z) {
-  const c128 w = complex_arccos(z);
+OUT_OF_LINE op_arccosh(Complex<T> z) {
+  const Complex<T> w = op_arccos(z);
   return {fabs(w.im), copysign(w.re, z.im)};
 }
 
-DOUBLE complex_arctanh(c128 z) {
-  const f64 x = fabs(z.re), y = z.im;
+OUT_OF_LINE op_arctanh(Complex<T> z) {
+  const T x = fabs(z.re), y = z.im;
   if (is_huge(z)) {
-    const f64 size = hypot(x / 2, y / 2), re = isinf(size) ? 0 : x / 4 / size / size;
-    return {copysign(re, z.re), isnan(y) || isnan(re) ? NOT_A_NUMBER : copysign(HALF_PI, y)};
+    const T size = hypot(x / 2, y / 2), re = isinf(size) ? 0 : x / 4 / size / size;
+    return {copysign(re, z.re), isnan(y) || isnan(re) ? T(NOT_A_NUMBER) : copysign(T(HALF_PI), y)};
   }
   if (x == 0) return {z.re, atan(y)};
-  const f64 re = x == 1 && fabs(y) < 1e-100 ? 0.5 * (LN2 - log(fabs(y)))
-                                            : 0.25 * log1p(4 * x / ((1 - x) * (1 - x) + y * y));
-  return {copysign(re, z.re), 0.5 * atan2(2 * y, (1 - x) * (1 + x) - y * y)};
+  const bool at_pole = x == 1 && fabs(y) < Sizes<T>::ROOT_OF_BOTTOM;
+  const T re = at_pole ? (T(LN2) - log(fabs(y))) / 2 : log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
+  return {copysign(re, z.re), T(0.5) * atan2(2 * y, (1 - x) * (1 + x) - y * y)};
 }
 
-DOUBLE complex_arcsinh(c128 z) { return times_i(complex_arcsin(over_i(z))); }
-DOUBLE complex_arctan(c128 z) { return over_i(complex_arctanh(times_i(z))); }
+OUT_OF_LINE op_arcsinh(Complex<T> z) { return times_i(op_arcsin(over_i(z))); }
+OUT_OF_LINE op_arctan(Complex<T> z) { return over_i(op_arctanh(times_i(z))); }
 
-#define IN_DOUBLE(name) \
-  COMPLEX op_##name(Complex<T> z) { return cast<Complex<T>>(complex_##name(cast<c128>(z))); }
-IN_DOUBLE(arccos)
-IN_DOUBLE(arccosh)
-IN_DOUBLE(arcsin)
-IN_DOUBLE(arcsinh)
-IN_DOUBLE(arctan)
-IN_DOUBLE(arctanh)
-IN_DOUBLE(cos)
-IN_DOUBLE(cosh)
-IN_DOUBLE(exp)
-IN_DOUBLE(expm1)
-IN_DOUBLE(log)
-IN_DOUBLE(log10)
-IN_DOUBLE(log1p)
-IN_DOUBLE(log2)
-IN_DOUBLE(sin)
-IN_DOUBLE(sinh)
-IN_DOUBLE(sqrt)
-IN_DOUBLE(tan)
-IN_DOUBLE(tanh)
+// Whatever the dtype, since the logarithm's error is multiplied.
+template <class = void> __noinline__ c128 power_in_double(c128 z, c128 w) { return op_exp(op_multiply(w, op_log(z))); }
 
-template <class T> __noinline__ Complex<T> complex_power(Complex<T> z, Complex<T> w) {
+OUT_OF_LINE complex_power(Complex<T> z, Complex<T> w) {
   const Complex<T> one{1, 0};
   if (w.re == 0 && w.im == 0) return one;
   if (z.re == 0 && z.im == 0) {
@@ -232,7 +221,7 @@ template <class T> __noinline__ Complex<T> complex_power(Complex<T> z, Complex<T
   }
   if (w.re == T(0.5) && w.im == 0) return op_sqrt(z);
   if (w.im != 0 || w.re != rint(w.re) || fabs(w.re) >= 100) {
-    return cast<Complex<T>>(op_exp(op_multiply(cast<c128>(w), complex_log(cast<c128>(z)))));
+    return cast<Complex<T>>(power_in_double(cast<c128>(z), cast<c128>(w)));
   }
   const int n = (int)fabs(w.re);
   Complex<T> result = z;

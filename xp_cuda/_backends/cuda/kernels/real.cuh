@@ -1,5 +1,5 @@
 // op_NAME for each operation on booleans, integers and real floats.
-#include "precise.cuh"
+#include "single.cuh"
 
 #define GENERIC template <class T> INLINE
 
@@ -127,7 +127,7 @@ GENERIC T op_floor_divide(T a, T b) {
 
 GENERIC T op_power(T x, T y) {
   if constexpr (is_float<T>) {
-    if (same<T, f32> && y == 3) return (f64)x * x * x;  // the same bits, without the call
+    if (same<T, f32> && y == 3) return rounded_cube(x);  // without the call
     return y == 2 ? x * x : general_power(x, y);
   } else {
     T result = 1;
@@ -167,7 +167,7 @@ BINARY(copysign, copysign)
 BINARY(nextafter, nextafter)
 
 // CUDA's float32 version is not the same in every release, and a kernel may come from another.
-GENERIC T op_expm1(T x) { return expm1((f64)x); }
+GENERIC T op_expm1(T x) { if constexpr (same<T, f32>) return single::exponential_less_one(x); else return expm1(x); }
 
 template <class Half> INLINE Half next_half(Half from, Half toward) {
   const f32 a = from_half(from), b = from_half(toward);

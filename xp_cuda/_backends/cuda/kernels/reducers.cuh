@@ -157,7 +157,7 @@ template <class T> struct Reduce_variance {
   static INLINE State step(State s, T x, sindex) {
     if (s.count + 1 == 0) __builtin_unreachable();  // so only a turn's first step tests the count
     const f64 origin = s.count == 0 ? (f64)x : s.origin, deviation = (f64)x - origin;
-    const f64 small = deviation * SHRINK, shrunk = same<T, f64> ? fma(small, small, s.shrunk) : 0;
+    const f64 small = deviation * SHRINK, shrunk = fma(small, small, s.shrunk);
     return {origin, s.offset + deviation, fma(deviation, deviation, s.squares), shrunk, s.count + 1};
   }
   static INLINE State close(State s) {
@@ -175,6 +175,38 @@ template <class T> struct Reduce_variance {
     return {a.origin, a.offset + move, a.squares + b.squares + gap * move * a.count, 0, a.count + b.count};
   }
   static INLINE f64 finish(State s, f64 divisor) { return s.squares / divisor; }
+};
+
+// With one double-precision instruction for a term, and no division until the end. As in NumPy, a deviation
+// is rounded to float32. All are times SHRINK, so that none overflows.
+template <> struct Reduce_variance<f32> {
+  // Sums of the deviations from `origin`, and of their squares. Until it is closed, `offset` is in `running`.
+  struct State { f64 offset, squares; Pair<f32> running; f32 origin; uindex count; };
+  static constexpr f32 SHRINK = 0x1p-40f;
+  static INLINE State identity() { return {}; }
+  static INLINE State step(State s, f32 x, sindex) {
+    if (s.count + 1 == 0) __builtin_unreachable();
+    const f32 origin = s.count == 0 ? x * SHRINK : s.origin, deviation = fma(x, SHRINK, -origin);
+    const f64 wide = deviation;
+    return {0, fma(wide, wide, s.squares), renormalized(s.running + deviation), origin, s.count + 1};
+  }
+  static INLINE State about(f32 origin, State s) {
+    const f64 gap = (f64)s.origin - origin, offset = fma((f64)s.count, gap, s.offset);
+    return {offset, fma(gap, offset + s.offset, s.squares), {}, origin, s.count};
+  }
+  // The origin moves to the thread's mean: about an outlier, the whole array's squares would cancel.
+  static INLINE State close(State s) {
+    if (s.count == 0) return s;
+    s.offset = (f64)s.running.hi + s.running.lo;
+    return about(s.origin + s.running.hi / s.count, s);
+  }
+  static INLINE State merge(State a, State b) {
+    b = about(a.count == 0 ? b.origin : a.origin, b);
+    return {a.offset + b.offset, a.squares + b.squares, {}, b.origin, a.count + b.count};
+  }
+  static INLINE f64 finish(State s, f64 divisor) {
+    return op_maximum(fma(s.squares, (f64)s.count, -s.offset * s.offset), 0.0) / (divisor * s.count * 0x1p-80);
+  }
 };
 
 // NaN beats every number, and the earlier position breaks a tie.

@@ -71,6 +71,14 @@ INLINE f32 op_random_normal_float32(i64 position, u64 key, u32 stream) {
   return sqrtf(-2 * logf(u)) * cosf((f32)philox::PI * v);
 }
 
+// Of the uniform that float64 takes. Its last bits count where it is near 1.
+INLINE f32 op_random_exponential_float32(i64 position, u64 key, u32 stream) {
+  const u64 word = op_random_bits(position, key, stream) >> 11 | 1;
+  const bool is_high = word >> 52;
+  const f32 distance = (f32)(is_high ? (1ULL << 53) - word : word) * 0x1p-53f;
+  return is_high ? -log1pf(-distance) : -logf(distance);
+}
+
 // Lemire's multiply-and-reject. Both bounds are included, and are taken modulo 2**64.
 INLINE u64 op_random_integer(i64 position, u64 key, u32 stream, u64 low, u64 high) {
   const u64 count = high - low + 1;

@@ -8,14 +8,14 @@ namespace special {
 // I(z) = i exp(exponent + z.re), and K(z) = k exp(-exponent - z.re).
 struct Modified { c128 i, k; f64 exponent; };
 
-INLINE c128 complex_leg(f64 v, c128 z) { return complex_sqrt({z.re, z.im + v}) * complex_sqrt({z.re, z.im - v}); }
+INLINE c128 complex_leg(f64 v, c128 z) { return op_sqrt<f64>({z.re, z.im + v}) * op_sqrt<f64>({z.re, z.im - v}); }
 
 // DLMF 10.41.3 and 10.41.4, in the first quadrant. Past the Stokes line that leaves the turning
 // point iv, I gains a multiple of K.
 __noinline__ Modified debye_modified(f64 v, c128 z) {
   const c128 s = complex_leg(v, z), r = 1 / s, square = (v * r) * (v * r), bend = v / (s + z);
-  const c128 logarithm = size_of(z) < 1e-200 ? complex_log(v + s) - complex_log(z) : complex_log1p(v * (1 + bend) / z);
-  const c128 excess = v * (bend - logarithm), wave = phasor(z.im) * phasor(excess.im), root = complex_sqrt(r);
+  const c128 logarithm = size_of(z) < 1e-200 ? op_log(v + s) - op_log(z) : op_log1p(v * (1 + bend) / z);
+  const c128 excess = v * (bend - logarithm), wave = phasor(z.im) * phasor(excess.im), root = op_sqrt(r);
   const EvenAndOdd<c128> sums = debye_sums(square, r, 1);
   const c128 k = (sums.even - sums.odd) * root * op_conjugate(wave);
   c128 i = (sums.even + sums.odd) * root * wave;
@@ -28,10 +28,10 @@ __noinline__ Modified debye_modified(f64 v, c128 z) {
 INLINE Neighbours<c128> lowest_modified(f64 mu, c128 z, f64 size) {
   if (size > 1.5 || mu == -0.5) {
     const Neighbours<c128> k = tricomi_recurrence(mu, z, 12 + int(350 / fmax(size + z.re, 1.5)));
-    const c128 scale = phasor(-z.im) * sqrt(PI / 2) / complex_sqrt(z);
+    const c128 scale = phasor(-z.im) * sqrt(PI / 2) / op_sqrt(z);
     return {k.lower * scale, k.upper * scale};
   }
-  const c128 logarithm = complex_log(z) - LN2, power = phasor(mu * logarithm.im) * power_of_half(size, mu);
+  const c128 logarithm = op_log(z) - LN2, power = phasor(mu * logarithm.im) * power_of_half(size, mu);
   const Neighbours<c128> k = temme_series(mu, z * z / 4, power, logarithm);
   return {k.lower * exp(z.re), k.upper * (2 * exp(z.re)) / z};
 }
@@ -99,7 +99,7 @@ template <char KIND> INLINE c128 complex_spherical(i64 n, c128 z) {
     return {KIND == 'k' && z.re < 0 ? -INF : 0, 0};
   }
   if (isinf(z.im) && (KIND == 'j' || KIND == 'y')) return {INF, INF};
-  const c128 value = complex_bessel<KIND>(n + 0.5, z, false) * sqrt(PI / 2) / complex_sqrt({z.re, z.im + 0});
+  const c128 value = complex_bessel<KIND>(n + 0.5, z, false) * sqrt(PI / 2) / op_sqrt<f64>({z.re, z.im + 0});
   return {value.re, z.im == 0 ? 0 : value.im};
 }
 

@@ -11,7 +11,7 @@ __noinline__ c128 times_gaussian(c128 z, c128 w) {
   const f64 exponent = (z.im - z.re) * (z.im + z.re);
   if (exponent < -750) return {0, 0};
   if (z.re != 0 && z.im != 0) w = w * phasor(-2 * z.re * z.im);
-  const c128 product = scaled_by_exp(1, exponent, w.re, w.im);
+  const c128 product = scaled_by_exp(1.0, exponent, w.re, w.im);
   return {w.re == 0 ? w.re : product.re, w.im == 0 ? w.im : product.im};
 }
 

@@ -1,4 +1,5 @@
 // The gamma function, its logarithm and derivative, and the beta function.
+#include "ops/single_gamma.cuh"
 
 namespace special {
 
@@ -108,10 +109,30 @@ __noinline__ f64 beta(f64 a, f64 b, bool logarithm) {
 
 }  // namespace special
 
-template <class T> __noinline__ T op_special_gamma(T x) { return tgamma((f64)x); }
-template <class T> __noinline__ T op_special_gammaln(T x) { return isinf(x) ? x : lgamma((f64)x); }
-GENERIC T op_special_rgamma(T x) { return special::reciprocal_gamma(x); }
+template <class T> __noinline__ T op_special_gamma(T x) {
+  if constexpr (same<T, f32>) return has_finite_logarithm(x) ? single::gamma_power(x, 1) : (T)op_special_gamma<f64>(x);
+  else return tgamma(x);
+}
+
+template <class T> __noinline__ T op_special_gammaln(T x) {
+  if constexpr (same<T, f32>) {
+    if (x == 0) return INF;
+    return has_finite_logarithm(x) ? rounded_pair(single::log_gamma(x)) : (T)op_special_gammaln<f64>(x);
+  } else {
+    return isinf(x) ? x : lgamma(x);
+  }
+}
+
+template <class T> __noinline__ T op_special_rgamma(T x) {
+  if constexpr (same<T, f32>) if (has_finite_logarithm(x)) return single::gamma_power(x, -1);
+  return special::reciprocal_gamma(x);
+}
+
+template <class T> __noinline__ T op_special_psi(T x) {
+  if constexpr (same<T, f32>) if (has_finite_logarithm(x)) return single::digamma(x);
+  return special::digamma(x);
+}
+
 GENERIC T op_special_gammasgn(T x) { return special::gamma_sign(x); }
-GENERIC T op_special_psi(T x) { return special::digamma(x); }
 GENERIC T op_special_beta(T a, T b) { return special::beta(a, b, false); }
 GENERIC T op_special_betaln(T a, T b) { return special::beta(a, b, true); }

@@ -53,9 +53,9 @@ __noinline__ c128 complex_exp1(c128 z) {
   // The series cancels by exp(lean), and the fraction needs 1 / lean steps.
   const f64 size = hypot(z.re, z.im), lean = size + z.re;
   if (!isfinite(size)) return {NOT_A_NUMBER, NOT_A_NUMBER};
-  if (lean < 2 && size < ASYMPTOTIC_FROM) return entire_integral(z) - EULER - complex_log(z);
+  if (lean < 2 && size < ASYMPTOTIC_FROM) return entire_integral(z) - EULER - op_log(z);
   const c128 scaled = lean < 2 ? integral_expansion(z) : integral_fraction(z, 8 + int(200 / lean));
-  const c128 turned = scaled * phasor(-z.im), value = scaled_by_exp(1, -z.re, turned.re, turned.im);
+  const c128 turned = scaled * phasor(-z.im), value = scaled_by_exp(1.0, -z.re, turned.re, turned.im);
   return lean < 2 ? c128{value.re, (z.im == 0 ? 0 : value.im) - copysign(PI, z.im)} : value;
 }
 

@@ -17,7 +17,7 @@ INLINE c128 upper_lambert(c128 z, f64 k, f64 tolerance) {
   const f64 e = 2.718281828459045, inverse = 0.36787944117144233, inverse_rest = -1.2428753672788363e-17;
   if (op_isinf(z)) return {INF, atan2(z.im, z.re) + 2 * PI * k};
   if (z.re == 0 && z.im == 0) return k == 0 ? z : c128{-INF, 0};
-  const c128 p = complex_sqrt((z + inverse + inverse_rest) * (2 * e));
+  const c128 p = op_sqrt((z + inverse + inverse_rest) * (2 * e));
   const bool is_real = z.im == 0 && p.im == 0 && (k == 0 || (k == -1 && z.re < 0));
   c128 w;
   if ((k == 0 || k == -1) && size_of(p) < 1) {
@@ -26,11 +26,11 @@ INLINE c128 upper_lambert(c128 z, f64 k, f64 tolerance) {
   } else if (k == 0 && size_of(z) < 6) {  // exact at zero and at the branch point
     w = e * z / (1 + 1 / (1 / p + (1 / (e - 1) - sqrt(0.5))));
   } else {  // DLMF 4.13.10
-    const c128 first = complex_log(z) + c128{0, 2 * PI * k}, second = complex_log(first);
+    const c128 first = op_log(z) + c128{0, 2 * PI * k}, second = op_log(first);
     w = is_real ? c128{first.re - log(fabs(first.re)), 0} : first - second + second / first;
   }
   for (int count = 0; count < 100; ++count) {  // Halley's method on w exp(w) - z, over exp(w)
-    const c128 half = complex_exp(w * -0.5), miss = w - z * half * half;
+    const c128 half = op_exp(w * -0.5), miss = w - z * half * half;
     const c128 step = miss / (w + 1 - (w + 2) / (2 * w + 2) * miss);
     w = w - step;
     if (size_of(step) <= fmax(tolerance, 1e-12) * size_of(w)) break;

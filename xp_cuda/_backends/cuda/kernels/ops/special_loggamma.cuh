@@ -18,7 +18,7 @@ INLINE c128 complex_log_rising(f64 x, c128 h) {
     errors = errors + change * (STIRLING[k] * power);
     change = compounded(change, twice);
   }
-  return (x - 0.5) * complex_log1p(h / x) - h + h * complex_log(x + h) + errors - complex_log1p(shifted);
+  return (x - 0.5) * op_log1p(h / x) - h + h * op_log(x + h) + errors - op_log1p(shifted);
 }
 
 // In the first quadrant: Stirling's series, at a point far enough to the right.
@@ -35,7 +35,7 @@ __noinline__ c128 right_log_gamma(c128 z) {
   const c128 r = 1 / z;
   for (int k = STIRLING_TERMS - 1; k >= 0; --k) sum = sum * (r * r) + STIRLING[k];
   const c128 rest = sum * r + c128{LOG_TWO_PI / 2 - 0.5, -2 * PI * turns};
-  return (z - 0.5) * (complex_log(z) - 1) - complex_log(product) + rest;
+  return (z - 0.5) * (op_log(z) - 1) - op_log(product) + rest;
 }
 
 __noinline__ c128 log_gamma(c128 z) {
@@ -43,13 +43,13 @@ __noinline__ c128 log_gamma(c128 z) {
   const f64 x = z.re, y = fabs(z.im);
   if (x >= 0) return conjugate_if(signbit(z.im), right_log_gamma({x, y}));
   // Reflection, with sin(pi z) = i exp(-i pi z) (1 - exp(2 i pi z)) / 2, whose logarithm is continuous.
-  const c128 ripple = complex_log(-complex_expm1(c128{-y, x - rint(x)} * (2 * PI)));
+  const c128 ripple = op_log(-op_expm1(c128{-y, x - rint(x)} * (2 * PI)));
   const c128 mirrored = op_conjugate(right_log_gamma({1 - x, y}));
   return conjugate_if(signbit(z.im), c128{LOG_TWO_PI - PI * y, PI * (x - 0.5)} - ripple - mirrored);
 }
 
 INLINE c128 complex_gamma(c128 z, bool reciprocal) {
-  if (z.im != 0 || !isfinite(z.re)) return complex_exp(reciprocal ? -log_gamma(z) : log_gamma(z));
+  if (z.im != 0 || !isfinite(z.re)) return op_exp(reciprocal ? -log_gamma(z) : log_gamma(z));
   if (reciprocal) return {reciprocal_gamma(z.re), 0};
   return is_pole(z.re) ? c128{NOT_A_NUMBER, NOT_A_NUMBER} : c128{tgamma(z.re), 0};
 }

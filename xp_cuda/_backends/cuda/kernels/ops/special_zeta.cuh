@@ -63,10 +63,10 @@ __noinline__ c128 complex_zeta(c128 argument) {
   if (!op_isfinite(s) || (s.im > 1e7 && s.re < 8)) return {NOT_A_NUMBER, NOT_A_NUMBER};
   if (s.re >= 0) return conjugate_if(argument.im < 0, zeta_sum(s, s - 1, 1));
   // DLMF 25.4.2, with 2 sin(pi s / 2) = -i exp(-i pi s / 2) expm1(i pi s).
-  const c128 ripple = complex_expm1(c128{-s.im, s.re - 2 * rint(s.re / 2)} * PI);
+  const c128 ripple = op_expm1(c128{-s.im, s.re - 2 * rint(s.re / 2)} * PI);
   const c128 growth = log_gamma(1 - s) + (s - 1) * LOG_TWO_PI;
   const c128 w = over_i(ripple) * half_turns(-s.re / 2) * phasor(growth.im) * zeta_sum(1 - s, -s, 1);
-  return conjugate_if(argument.im < 0, scaled_by_exp(1, growth.re + HALF_PI * s.im, w.re, w.im));
+  return conjugate_if(argument.im < 0, scaled_by_exp(1.0, growth.re + HALF_PI * s.im, w.re, w.im));
 }
 
 }  // namespace special
