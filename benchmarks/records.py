@@ -1,6 +1,7 @@
 """Files of results: sections, each with its machine, its versions and its rows by name.
 
-A row's `cells` hold each library's seconds (bytes, in `memory`), or the text of its error.
+A row's `cells` hold each library's seconds (bytes in `memory`, instructions in `doubles`), or the
+text of its error.
 """
 
 import json

@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import os
+import shutil
 import statistics
 import sys
 import time
@@ -49,6 +50,9 @@ def _options():
         if name in options.sections and not importlib.util.find_spec(module):
             print(f"Leaving out the section {name}: {module} is not installed.")
             options.sections.remove(name)
+    if "doubles" in options.sections and not shutil.which("ncu"):
+        print("Leaving out the section doubles: Nsight Compute's ncu is not on the path.")
+        options.sections.remove("doubles")
     options.peers = options.peers or libraries.installed()
     return options
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cases
 import cold
 import dense_cases
+import doubles
 import frames
 import function_cases
 import graphs
@@ -67,6 +68,7 @@ SECTIONS = {
     "unchanged": Rows(unchanged.rows, ()),
     "pandas": Rows(frames.rows, ()),
     "tiers": Rows(tiers.rows, ()),
+    "doubles": Rows(doubles.rows, ("CuPy",)),
     "workloads": Trials(workloads.trials, Budget(15, 0.01, 0.5)),
 }
 

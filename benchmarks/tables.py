@@ -331,6 +331,24 @@ def tiers(rows):
     return _table(["case", "data", "compiled", "interpreted", "ratio", "target", "met"], lines, 2)
 
 
+def doubles(rows):
+    def count(cell):
+        return f"{cell:.1f}" if isinstance(cell, float) else _cell(cell, float)
+
+    lines = [
+        [row["group"], f"`{name}`", *[count(row["cells"].get(each)) for each in (OURS, "CuPy")]]
+        for name, row in rows.items()
+    ]
+    spared = sum(line[2:] == ["0.0", "0.0"] for line in lines)
+    within = sum(figure(row, OURS) is not None and figure(row, OURS) <= 2 for row in rows.values())
+    summary = (
+        f"Of {len(rows)} cases, **{within}** take at most 2. The table leaves out the {spared} in "
+        "which neither library takes any."
+    )
+    shown = [line for line in lines if line[2:] != ["0.0", "0.0"]]
+    return _summarised(summary, _table(["kind", "case", OURS, "CuPy"], shown, 2))
+
+
 def _by_library(rows, convert):
     libraries = next(iter(rows.values()))["cells"]
     lines = [
@@ -364,7 +382,7 @@ def _setting(results):
 def blocks(results):
     """Return the text of each block that the results can fill, by the name in its marker."""
     makers = [programs, loops, statements, workloads, host, memory, operations, routines, sweep]
-    makers += [compilers, reductions, startup, cold, unchanged, tiers, graphs, transfers]
+    makers += [compilers, reductions, startup, cold, unchanged, tiers, doubles, graphs, transfers]
     texts = {f.__name__: f(results[f.__name__]["rows"]) for f in makers if f.__name__ in results}
     on_one_page = dict(results)
     with_own_pages = {"sparse": sparse, "pandas": pandas} | dict.fromkeys(

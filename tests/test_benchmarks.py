@@ -142,6 +142,29 @@ def test_the_job_on_a_frame_agrees_with_pandas_and_is_reported(tmp_path):
     assert "| `to_device(df)` | 2.00 | 50.0 | 25.0 |" in report(tmp_path, output)[-2]
 
 
+def test_the_profilers_log_is_summed_by_case_and_reported(tmp_path):
+    log = """==PROF== Connected
+"ID","Kernel Name","Metric Value"
+"0","xp_map","1,000"
+"1","f(int, float)","24"
+"2","end_of_case","0"
+"3","end_of_case","0"
+"""
+    script = (
+        "import sys; sys.path[0] = sys.argv[1]; import doubles; print(doubles.totals(sys.argv[2]))"
+    )
+    many, none = json.loads(run("-c", script, BENCHMARKS, log))
+    assert (many, none) == (32 * 1024, 0)
+    cells = {"j0(x)": (many / 1e4, "KeyError: 1"), "erf(x)": (none, 0.0), "sum(x)": (1.0, 0.0)}
+    rows = {k: {"group": "g", "cells": {"xp_cuda": a, "CuPy": b}} for k, (a, b) in cells.items()}
+    record = {"doubles": {"rows": rows, "machine": "", "versions": {}}}
+    (tmp_path / "h100.json").write_text(json.dumps(record))
+    shutil.copy(GENERATED[-1], tmp_path)
+    page = report(tmp_path)[0]
+    assert "Of 3 cases, **2** take at most 2." in page and "`erf(x)` | 0.0" not in page
+    assert "| g | `j0(x)` | 3.3 | `KeyError` |" in page
+
+
 def test_a_partial_run_replaces_only_its_rows(tmp_path):
     output = tmp_path / "results.json"
     rows = {"dot": "old", "norm": "old"}
