@@ -16,11 +16,11 @@ namespace xp_own {
 #undef BINARY
 #undef COMPARISON
 #undef COMPLEX
-#undef DOUBLE
 #undef GENERIC
-#undef IN_DOUBLE
 #undef INF
 #undef LOGARITHM
 #undef NOT_A_NUMBER
+#undef ON_DEMAND
+#undef OUT_OF_LINE
 #undef PREDICATE
 #undef UNARY
