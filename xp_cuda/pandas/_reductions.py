@@ -59,10 +59,6 @@ def reduced(
     if x.dtype == np.float16 and name in ("sum", "mean"):  # which would soon overflow
         x = x.astype(float)
     missing = float_dtype(x).type(np.nan)
-    skips = (skipna or name == "count") and may_be_missing(x)
-    count = (x == x).sum() if skips else x.size  # pending, so it shares the read of the result
-    if name == "count":
-        return np.int64(int(count))
     if name in ("median", "skew", "kurt"):
         values = present(x)
         if not values.size or (values.size < x.size and not skipna):
@@ -70,22 +66,26 @@ def reduced(
         if name == "median":
             return xp.median(values.astype(missing.dtype, copy=False)).get()[()]
         return missing.dtype.type(_shape_statistic(values, name))
+    skips = (skipna or name == "count") and may_be_missing(x)
+    terms = neutralized(x, name) if skips else x
+    if name in ("sum", "prod", "any", "all") and min_count <= 0:
+        return getattr(xp, name)(terms).get()[()]
+    count = (x == x).sum() if skips else x.size  # pending, so it can share the result's kernel
+    if name == "count":
+        return np.int64(int(count))
     if name in ("var", "std", "sem"):
         if int(count) <= max(ddof, 0):
             return missing.real
         spread = xp.var(x, ddof=ddof, where=x == x if skips else True)
         spread = spread / int(count) if name == "sem" else spread
         return (spread if name == "var" else xp.sqrt(spread)).get()[()]
-    if name in ("mean", "min", "max"):
-        min_count = 1
-    if x.size < min_count:
+    if not x.size:
         return missing
-    terms = neutralized(x, name) if skips else x
     if name == "mean":
         result = (terms.sum(dtype=np.result_type(x.dtype, float)) / count).astype(missing.dtype)
     else:
         result = getattr(xp, name)(terms)
-    return missing if min_count > 0 and int(count) < min_count else result.get()[()]
+    return missing if int(count) < max(min_count, 1) else result.get()[()]
 
 
 def position_of(x: xp.ndarray, name: str, skipna: bool) -> int:
