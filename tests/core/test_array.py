@@ -2,6 +2,8 @@ import copy
 import operator
 import pickle
 import pickletools
+from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -28,6 +30,11 @@ def test_operators(name, dtype):
 def test_other_operators():
     agree(lambda np, a: (-a, +a, abs(a), ~a, divmod(a, 3), divmod(7, a)), sample(6, "int8"))
     agree(lambda np, a: (a == None, a != "text"), sample(3))  # noqa: E711
+    for other in (object(), {}, b"text", float, ..., range(3)):
+        agree(lambda np, a, x=other: (a == x, a != x), np.arange(3))
+    with xp.transfer_policy("allow"):  # these are asked about each element
+        for other in (Fraction(1), mock.ANY):
+            agree(lambda np, a, x=other: (a == x, a != x), np.arange(3))
     refuse(lambda np, a: a + object(), sample(3))
     assert 2 in xp.arange(3) and 5 not in xp.arange(3)
 

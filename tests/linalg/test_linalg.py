@@ -221,3 +221,9 @@ def test_derived_functions(shape, dtype):
         calls.append(lambda la, a, order=order: la.vector_norm(a, ord=order, axis=(0, -1)))
     for call in calls:
         check(lambda np, a, call=call: call(np.linalg, a), sample(shape, dtype), ulps=200, scale=1)
+
+
+def test_a_singular_matrix_is_refused_with_nothing_to_solve_for():
+    assert xp.linalg.solve(xp.eye(3), xp.zeros((3, 0))).shape == (3, 0)
+    with pytest.raises(np.linalg.LinAlgError):
+        xp.linalg.solve(xp.zeros((3, 3)), xp.zeros((3, 0)))

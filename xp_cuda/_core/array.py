@@ -72,6 +72,7 @@ else:
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _DISPATCHER = type(np.concatenate)
 _SCALAR = Role.SCALAR
+_UNEQUAL_TO_NUMBERS = (str, bytes, dict, set, frozenset, slice, type(None))
 
 
 def _spread(values: tuple[Any, ...]) -> Any:
@@ -198,8 +199,19 @@ class ndarray(Array, Generic[_Shape, _DType]):
             raise TypeError("array does not have imaginary part to set")
         ROUTINES.imag(self)[...] = value
 
-    def _compare_with_no_number(self, result: bool) -> ndarray:
-        return ROUTINES.full_like(self, result, bool, subok=False)
+    def _compare_with_no_number(self, other: object, differs: bool) -> Any:
+        kind = type(other)
+        if isinstance(other, _UNEQUAL_TO_NUMBERS) or (
+            kind.__eq__ is object.__eq__
+            and kind.__ne__ is object.__ne__
+            and not hasattr(kind, "__getitem__")
+        ):
+            return ROUTINES.full_like(self, differs, bool, subok=False)
+        if hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_priority__"):
+            return NotImplemented
+        # Only Python can ask such an object, a Fraction say, about each element.
+        answers = np.asarray(self) != other if differs else np.asarray(self) == other
+        return ROUTINES.asarray(answers, device=self.device)[()]
 
     def __divmod__(self, other: ArrayLike, /) -> tuple[ndarray, ndarray]:
         return ROUTINES.divmod_operator(self, other)

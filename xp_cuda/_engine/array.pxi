@@ -94,9 +94,12 @@ cdef class Array:
         return number_in(self)
 
     def __richcmp__(self, other, int relation):
-        if relation in (Py_EQ, Py_NE) and (other is None or isinstance(other, str)):
-            return self._compare_with_no_number(relation == Py_NE)
-        return operate(comparisons[relation], self, other, None)
+        cdef bint is_equality = relation in (Py_EQ, Py_NE)
+        if not (is_equality and (other is None or isinstance(other, str))):
+            result = operate(comparisons[relation], self, other, None)
+            if result is not NotImplemented or not is_equality:
+                return result
+        return self._compare_with_no_number(other, relation == Py_NE)
 
     def __neg__(self): return operate_on_one(NEGATIVE, self, None)
     def __pos__(self): return operate_on_one(POSITIVE, self, None)

@@ -12,7 +12,15 @@ from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_tuple
 from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.device import Device
-from xp_cuda._core.dtypes import FLOAT64, DType, as_dtype, complex_dtype, kind_of, real_dtype
+from xp_cuda._core.dtypes import (
+    FLOAT16,
+    FLOAT64,
+    DType,
+    as_dtype,
+    complex_dtype,
+    kind_of,
+    real_dtype,
+)
 from xp_cuda._core.layout import Shape, axis_order, packed
 from xp_cuda._core.primitives import constant, new_array, run
 from xp_cuda._core.ufunc import deliver
@@ -33,7 +41,7 @@ def check_norm(norm: Norm) -> Norm:
     return norm or "backward"
 
 
-class _Request:
+class Request:
     """The checked arguments of a transform. `lengths` are those of the signal, not the spectrum."""
 
     def __init__(self, a: Any, s: Any, axes: Any, norm: Norm, *, half: bool = False) -> None:
@@ -69,6 +77,8 @@ class _Request:
         elif (self._norm == "backward") == inverse:
             result = result * (1 / size)
         if out is None:
+            if self.x.dtype == FLOAT16 and result.dtype.kind == "f" and len(self.axes) == 1:
+                result = result.astype(FLOAT16)  # as NumPy, which has no complex type of that size
             return ordered_like(result, array_layout(self.x))
         return deliver(result, out, "same_kind")
 
@@ -121,14 +131,14 @@ def _complex(
     return x
 
 
-def _complex_transform(request: _Request, inverse: bool, out: ndarray | None) -> ndarray:
+def _complex_transform(request: Request, inverse: bool, out: ndarray | None) -> ndarray:
     result = _complex(request.x, request.axes, request.lengths, request.dtype, inverse)
     if have_one_base(result, request.x) or result.dtype != request.dtype:
         result = result.astype(request.dtype)
     return request.finish(result, inverse, out)
 
 
-def _from_real(request: _Request) -> ndarray:
+def _from_real(request: Request) -> ndarray:
     x, axes, lengths, dtype = request.x, request.axes, request.lengths, request.dtype
     if x.dtype.kind == "c":
         raise TypeError(f"a real transform needs real input, not {x.dtype}")
@@ -141,7 +151,7 @@ def _from_real(request: _Request) -> ndarray:
     return _complex(x, axes[:split], lengths[:split], dtype, inverse=False)
 
 
-def _to_real(request: _Request, x: ndarray) -> ndarray:
+def _to_real(request: Request, x: ndarray) -> ndarray:
     split, dtype = request.split(), request.dtype
     x = _complex(x, request.axes[:split], request.lengths[:split], dtype, inverse=True)
     axes, (*lengths, n) = request.axes[split:], request.lengths[split:]
@@ -162,10 +172,10 @@ def _to_real(request: _Request, x: ndarray) -> ndarray:
 
 def _one_axis(
     a: Any, n: IntLike | None, axis: IntLike, norm: Norm, *, half: bool = False
-) -> _Request:
+) -> Request:
     if n is not None and n < 1:
         raise ValueError(f"Invalid number of FFT data points ({n}) specified.")
-    return _Request(a, [n], [axis], norm, half=half)
+    return Request(a, [n], [axis], norm, half=half)
 
 
 def fftn(
@@ -176,7 +186,7 @@ def fftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """Return the discrete Fourier transform over several axes."""
-    return _complex_transform(_Request(a, s, axes, norm), False, out)
+    return _complex_transform(Request(a, s, axes, norm), False, out)
 
 
 def ifftn(
@@ -187,7 +197,7 @@ def ifftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """Return the inverse of `fftn`."""
-    return _complex_transform(_Request(a, s, axes, norm), True, out)
+    return _complex_transform(Request(a, s, axes, norm), True, out)
 
 
 def rfftn(
@@ -198,7 +208,7 @@ def rfftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """Return the transform of real input over several axes, halved along the last."""
-    request = _Request(a, s, axes, norm)
+    request = Request(a, s, axes, norm)
     return request.finish(_from_real(request), False, out)
 
 
@@ -210,7 +220,7 @@ def irfftn(
     out: ndarray | None = None,
 ) -> ndarray:
     """Return the inverse of `rfftn`."""
-    request = _Request(a, s, axes, norm, half=True)
+    request = Request(a, s, axes, norm, half=True)
     return request.finish(_to_real(request, request.x), True, out)
 
 

@@ -66,6 +66,8 @@ def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
         )
     dtype, batch = working_dtype(a, b), broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (x if x.shape[:-2] == batch else broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
+    if a.size and not b.size:
+        solve(a, a[..., :1])  # which raises if it is singular
     if _is_small(a) and b.size:
         return _eliminated("solve", [a, b], b.shape, dtype)[0]
     left, right = working_copy(a, dtype), working_copy(b, dtype)
@@ -170,6 +172,8 @@ def pinv(
     if rcond is not None and rtol is not None:
         raise ValueError("`rtol` and `rcond` can't be both set.")
     x = matrices(a)
+    if 0 in x.shape[-2:]:
+        return as_array(a).mT.copy()  # of its own dtype, as in NumPy
     u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
     inverted = where(s > _cutoff(x, s, rtol if rcond is None else rcond), 1 / s, 0)
     result: ndarray = vh.conj().mT @ (inverted[..., None] * u.conj().mT)

@@ -29,6 +29,7 @@ CASES = [
     Case("np.loadtxt(['1 2', '3 4'], unpack=True, like=a)", kinds="i"),
     Case("np.genfromtxt(['1,', '3,4'], delimiter=',', filling_values=9, like=a)", kinds="i"),
     Case("np.r_[a, b], np.r_['-1', a, b], np.c_[a, b]", kinds="i"),
+    Case("np.mgrid[i[:, None] : 4 : 3j, 0:i:3j], np.ogrid[i[:, None] : 4 : 3j, 0:i:3j]", kinds="i"),
     Case("np.mgrid[:2, 1:2:3j], np.ogrid[:2, 1:2:0.5]", kinds="i"),
     Case("np.full_like(i, np.shares_memory(a, a.T) + 2 * np.may_share_memory(a, b))", kinds="i"),
     Case(

@@ -7,6 +7,7 @@ CASES = [
         "np.einsum('ij,kj', a, b), np.einsum('ij,ij->i', a, b), np.einsum('ij->', a)", most=1 << 19
     ),
     Case("np.einsum('...i,...i', a, b), np.einsum('i...->...i', a), np.einsum('...', a)", 16, "i"),
+    Case("np.einsum('ij->ji', a, dtype='int8'), np.einsum('ij->j', a, dtype=complex)", kinds="i"),
     Case("np.einsum('ii->i', a[:, :3]), np.einsum('ii', a[:, :3])", kinds="i"),
     Case(
         "np.einsum(a, [0, ...], b, [1, ...], [..., 1, 0], dtype='float64')", kinds="i", most=1 << 17

@@ -46,6 +46,8 @@ CASES = [
     Case("np.average(a, returned=True), np.average(a, weights=b * b + 1)", empty=False),
     Case("np.average(a, 0, np.arange(len(a)) + 1, True, keepdims=True)", kinds="i", empty=False),
     Case("np.ptp(a), np.ptp(a, 0, keepdims=True)", kinds="buf"),
+    Case("np.var(a, 0, 'int64'), np.var(a, dtype='int32', ddof=-1)", kinds="bi", empty=False),
+    Case("np.cov(a[:0])", kinds="c"),
     Case("np.cov(a), np.corrcoef(a, b)", 64, "ifc", most=1 << 20),
     Case(
         "np.cov(a, b, rowvar=False, bias=True), np.corrcoef(a, dtype='float32')",
@@ -59,7 +61,7 @@ CASES = [
         "ic",
         most=1 << 20,
     ),
-    Case("np.histogram(a), np.histogram(a, 3, (-1, 2), weights=b)", kinds="uif"),
+    Case("np.histogram(a), np.histogram(a, 3, (-1, 2), weights=b)", kinds="uifc"),
     Case("np.histogram(a, [-2, 0, 0.25, 4], density=True)", kinds="if"),
     Case(f"[np.histogram_bin_edges(a, rule) for rule in {_RULES}]", kinds="if"),
     Case("np.histogram_bin_edges(a, 'stone', (-5, 5))", kinds="i", most=1 << 15),

@@ -24,6 +24,7 @@ CASES = [
         "np.angle(a), np.angle(a, deg=True), np.real_if_close(a), np.real_if_close(a, 1e30)",
         kinds="ic",
     ),
+    Case("np.nan_to_num(a, nan=np.ones((1, len(a), 1)))", kinds="f"),
     Case("np.nan_to_num(a), np.nan_to_num(b, False, 1, posinf=2, neginf=-3)", kinds="ifc"),
     Case("np.iscomplex(a), np.isreal(a)", kinds="ic"),
     Case("np.isposinf(a), np.isneginf(a, out=b)", kinds="f"),

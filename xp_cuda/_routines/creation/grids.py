@@ -20,6 +20,13 @@ def _is_count(step: Any) -> bool:
     return isinstance(step, complex | np.complexfloating)
 
 
+def _count_and_step(start: Any, stop: Any, step: Any) -> tuple[int, Any]:
+    if not _is_count(step):
+        return math.ceil((stop - start) / step), step
+    count = int(abs(step))
+    return count, (stop - start) / max(count - 1, 1)
+
+
 class _Grid:
     """Indexed with slices, gives coordinates. A step of `5j` means five points, ends included."""
 
@@ -32,21 +39,18 @@ class _Grid:
         if isinstance(key, slice) and not _is_count(key.step):
             return arange(*bounds[0])
         dtype = np.result_type(0, *[abs(x) if _is_count(x) else x for row in bounds for x in row])
-        lines = [self._line(dtype, *row) for row in bounds]
+        counts, steps = zip(*[_count_and_step(*row) for row in bounds], strict=True)
+        places = [arange(count, dtype=dtype) for count in counts]
+        if not self.sparse:
+            places = list(meshgrid(*places, copy=False, indexing="ij"))
+        # Bounds that are arrays broadcast against these, as in NumPy.
+        lines = [x * step + row[0] for x, step, row in zip(places, steps, bounds, strict=True)]
         if isinstance(key, slice):
             return lines[0]
-        grids = meshgrid(*lines, copy=False, sparse=self.sparse, indexing="ij")
-        return grids if self.sparse else stack(grids)
-
-    @staticmethod
-    def _line(dtype: Any, start: Any, stop: Any, step: Any) -> ndarray:
-        if _is_count(step):
-            count = int(abs(step))
-            step = (stop - start) / max(count - 1, 1)
-        else:
-            count = math.ceil((stop - start) / step)
-        line: ndarray = arange(count, dtype=dtype) * step + start
-        return line
+        if not self.sparse:
+            return stack(lines)
+        axes = range(len(lines))
+        return tuple(lines[k][tuple(slice(None) if k == j else None for j in axes)] for k in axes)
 
 
 mgrid = _Grid(sparse=False)

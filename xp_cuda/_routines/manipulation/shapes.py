@@ -139,6 +139,8 @@ def reshape(
     layout = array_layout(x)
     shape = layouts.resolve_shape(layout.size, as_integers(shape))
     order = order_letter(order, "C", "CFA")
+    if isinstance(copy, str):
+        raise ValueError("strings are not allowed for `copy`: use True, False or None")
     if layout.role is Role.SCALAR and shape:
         return copied(x, packed(shape, layout.dtype))  # a view would let the scalar change
     if order == "F" or (order == "A" and layout.f_contiguous and not layout.c_contiguous):

@@ -114,7 +114,11 @@ def nan_to_num(
             finite = apply(
                 "where", (BOOL, dtype, dtype), dtype, *as_operands((found, value, finite))
             )
-        return finite
+        if finite.shape == part.shape:
+            return finite
+        if finite.shape != (1,) * (finite.ndim - part.ndim) + part.shape:
+            raise ValueError(f"could not broadcast the replacements into shape {part.shape}")
+        return finite.reshape(part.shape)[()]
 
     if copy and result.dtype == dtype:
         return replaced(result)

@@ -175,7 +175,8 @@ def einsum(
     arrays, target = as_arrays(*given), single_output(out)
     shapes = tuple(x.shape for x in arrays)
     inputs, output = _parsed(subscripts, shapes)
-    if dtype is None:
+    is_view = len(arrays) == 1 and target is None and set(inputs[0]) <= set(output)
+    if dtype is None or is_view:  # NumPy returns a view whatever `dtype` is
         dtype = np.result_type(*[x.dtype for x in (*arrays, target) if x is not None])
     dtype = as_dtype(dtype)
     arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]

@@ -134,7 +134,7 @@ def cov(
     ddof = int(not bias) if ddof is None else int(ddof)
     data = _variables(m, y, rowvar, dtype)
     if not len(data):
-        return data[:, :0].astype(FLOAT64)
+        return data[:, :0].real.astype(FLOAT64)
     f, a = (
         None if given is None else _observation_weights(name, given, data)
         for name, given in (("fweights", fweights), ("aweights", aweights))

@@ -118,6 +118,17 @@ def _bins_of(x: ndarray, edges: ndarray) -> ndarray:
     return bins.astype("int32") if edges.size < 2**31 else bins
 
 
+def _even_complex_bins_of(x: ndarray, edges: ndarray) -> ndarray:
+    """NumPy projects each value on the line of the edges, and then corrects by one bin at most."""
+    last, low, high = edges.size - 2, edges[0], edges[-1]
+    is_kept = (x >= low) & (x <= high)
+    place = ((where(is_kept, x, low) - low) / (high - low) * (last + 1)).real
+    bins = place.clip(0, last).astype(INT64)
+    bins = bins - (x < edges.take(bins, mode="clip"))
+    bins = bins + ((x >= edges.take(bins + 1, mode="clip")) & (bins != last))
+    return where(is_kept, bins, -1)
+
+
 def _flattened(a: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
     x = as_array(a)
     if x.dtype == BOOL:
@@ -156,7 +167,8 @@ def histogram(
     edges = histogram_bin_edges(x, bins, range, w)
     dtype = INT64 if w is None else w.dtype
     if edges.size:
-        totals = totals_by_bin(_bins_of(x, edges), edges.size - 1, w, dtype)
+        locate = _even_complex_bins_of if edges.dtype.kind == "c" and not ndim(bins) else _bins_of
+        totals = totals_by_bin(locate(x, edges), edges.size - 1, w, dtype)
     else:
         totals = edges.astype(dtype)
     return (totals / diff(edges).astype(FLOAT64) / totals.sum() if density else totals), edges

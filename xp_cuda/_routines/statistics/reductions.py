@@ -11,7 +11,7 @@ import numpy as np
 
 from xp_cuda._core.annotations import ArrayLike, Axes, DTypeLike, IntLike, RealLike
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.axes import normalize_axis_index
+from xp_cuda._core.axes import normalize_axis_index, normalize_axis_tuple
 from xp_cuda._core.backend import Scan
 from xp_cuda._core.convert import as_array, warn_if_imaginary_part_is_lost
 from xp_cuda._core.dtypes import (
@@ -165,6 +165,8 @@ def var(
         raise ValueError("ddof and correction can't be provided simultaneously.")
     ddof = plain_number(ddof if correction is None else correction)
     output = real_dtype(_mean_dtype(x, None)) if dtype is None else as_dtype(dtype)
+    if output.kind in "iu":
+        return deliver(_variance_in(output, x, mean, axis, ddof, keepdims, where), out)
     if where is not True or mean is not None:
         result = _variance_about(x, mean, axis, ddof, keepdims, where)
         if dtype is None and kind_of(x.dtype) in "fc" and hasattr(mean, "dtype"):
@@ -181,6 +183,20 @@ def var(
     divisor = float(builtins.max(reduction.terms - ddof, 0))
     results = [reducing.run(reduction, part, _undefined(output), divisor) for part in parts]
     return deliver(builtins.sum(results[1:], results[0]), out)
+
+
+def _variance_in(
+    integer: DType, x: ndarray, centre: Any, axis: Any, ddof: float, keepdims: bool, where: Any
+) -> ndarray:
+    """As in NumPy, both sums are of that type, and so is the mean."""
+    axis = None if axis is None else normalize_axis_tuple(axis, x.ndim)
+    if centre is None:
+        total = sum(x, axis, integer, keepdims=True, where=where)
+        centre = (total / _counted(x, where, axis, True)).astype(integer)
+    deviations = x - centre
+    squares = square(deviations.real) + square(deviations.imag)
+    total = sum(squares, axis, integer, keepdims=keepdims, where=where)
+    return (total / maximum(_counted(x, where, axis, keepdims) - ddof, 0)).astype(integer)
 
 
 def _variance_about(

@@ -39,6 +39,8 @@ def _from_real(transform: Transform, inverse: bool) -> ndarray:
 
 def _to_real(transform: Transform, inverse: bool) -> ndarray:
     x, lengths, axes, norm = _with_axes(transform)
+    if x.dtype == "float16":  # which NumPy's would return
+        x = x.astype("float32")
     if inverse and norm == "backward" and x.dtype.kind == "c":
         # The spectrum is copied anyway, so scaling it spares a pass over the result.
         return _fft.irfftn(x * (1 / math.prod(lengths)), lengths, axes, "forward")
