@@ -97,6 +97,8 @@ class Recording(Protocol):
 
     def finish(self, keep: bool) -> None: ...
 
+    def upload(self) -> None: ...
+
     def launch(self) -> None: ...
 
 
@@ -107,6 +109,14 @@ class Build(NamedTuple):
     names: tuple[str, ...] = ()  # of C++, whose symbols are wanted
     is_hosted: bool = False  # whether the source expects the standard library, as under nvcc
     on_log: Callable[[str], object] | None = None
+
+
+class Span(NamedTuple):
+    """The fields of a `cuda::std::mdspan`, as an argument of a raw kernel."""
+
+    address: int
+    extents: bytes
+    strides: bytes
 
 
 class RawFunction(Protocol):

@@ -6,7 +6,7 @@ import contextlib
 import operator
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, Literal, cast
 
@@ -24,6 +24,7 @@ from xp_cuda._core.layout import as_shape
 from xp_cuda._core.memory_pointer import MemoryPointer
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.primitives import same_backend
+from xp_cuda._custom.mdspan import MdSpan
 from xp_cuda._custom.signature import strings
 from xp_cuda._engine import LOCK, mixed_devices, write
 from xp_cuda.cuda._streams import Stream
@@ -196,6 +197,12 @@ def _backend_of(arrays: list[ndarray], pointers: list[MemoryPointer]) -> Backend
     return backends[0] if backends else backend_for(None)
 
 
+def _passed(value: object, addresses: Iterator[int]) -> object:
+    if isinstance(value, MdSpan):
+        return value.at(next(addresses))
+    return np.uint64(next(addresses)) if isinstance(value, ndarray) else value
+
+
 class RawKernel(PublicState):
     """One CUDA C++ function, called as `kernel(grid, block, args)`. Needs a GPU.
 
@@ -305,7 +312,8 @@ class RawKernel(PublicState):
                 as_array(x) if not isinstance(x, ndarray) and is_foreign_gpu_array(x) else x
                 for x in args
             ]
-            arrays = [x for x in values if isinstance(x, ndarray)]
+            held = [x.array if isinstance(x, MdSpan) else x for x in values]
+            arrays = [x for x in held if isinstance(x, ndarray)]
             pointers = [x for x in values if isinstance(x, MemoryPointer)]
             backend = _backend_of(arrays, pointers)
             check_stream(stream, backend, "launch")
@@ -313,6 +321,6 @@ class RawKernel(PublicState):
             values = [np.uint64(x.ptr) if isinstance(x, MemoryPointer) else x for x in values]
             regions = [write(x) for x in arrays]
             backend.order((), [region[0] for region in regions])
-            addresses = (np.uint64(address_of(region)) for region in regions)
-            values = [next(addresses) if isinstance(x, ndarray) else x for x in values]
+            addresses = map(address_of, regions)
+            values = [_passed(x, addresses) for x in values]
             function.launch(grid, block, values, shared_mem, self._module.enable_cooperative_groups)

@@ -14,7 +14,7 @@ from xp_cuda._backends.cuda.runtime import compiler, dialect
 from xp_cuda._backends.cuda.runtime.driver import check
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.errors import CompileException, CudaError
-from xp_cuda._core.gpu import Build
+from xp_cuda._core.gpu import Build, Span
 
 # How a Python number is passed, by the size of the parameter that receives it.
 _NUMBER_FORMATS = {int: {1: "b", 2: "h", 4: "i", 8: "q"}, float: {2: "e", 4: "f", 8: "d"}}
@@ -114,6 +114,8 @@ class Function:
         where = f"argument {position} of kernel {self._name!r}"
         if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size == 1):
             data = value.tobytes()
+        elif isinstance(value, Span):
+            data = _span_bytes(value, size)
         elif value is None:
             data = struct.pack("P", 0)
         elif isinstance(value, complex):
@@ -180,6 +182,13 @@ class Function:
                     f"{self.attribute('max_threads_per_block')} threads"
                 )
             check(result)
+
+
+def _span_bytes(span: Span, size: int) -> bytes:
+    """Only `layout_stride` has strides, and the size of the parameter shows whether it is that."""
+    head = struct.pack("P", span.address) + span.extents
+    whole, padded = head + span.strides, head + bytes(-len(head) % 8)
+    return padded if len(padded) == size != len(whole) else whole
 
 
 def _attribute_named(name: str) -> Any:
