@@ -197,3 +197,36 @@ def test_polynomials(name, arguments, dtype):
         for module, array in ((ours, xp.array), (theirs, np.array))
     )
     assert_same(result, expected)
+
+
+@pytest.mark.gpu
+def test_a_host_function_follows_the_streams_work():
+    stream, host, seen = xp.cuda.Stream(non_blocking=True), xp.cuda.zeros_pinned(1 << 20), []
+    with stream:
+        (xp.ones(host.size) * 2).get(out=host, blocking=False)
+    methods.add_callback(stream, lambda *given: seen.append((*given, host[-1])), "tag")
+    assert seen == [(stream, 0, "tag", 2)]
+
+
+@pytest.mark.gpu
+def test_an_upload_runs_nothing():
+    total = xp.zeros(2)
+    with xp.cuda.capture() as graph:
+        total += 1
+    methods.upload(graph)
+    graph.launch()
+    assert total.tolist() == [1, 1]
+
+
+@pytest.mark.gpu
+def test_managed_memory_is_moved_and_has_a_size():
+    pointer, stream = xp.cuda.malloc_managed(1 << 16), xp.cuda.get_current_stream()
+    a = xp.ndarray(1 << 13, "float64", pointer)
+    a[...] = 3
+    pointer.mem.advise(xp.cuda.runtime.cudaMemAdviseSetReadMostly, xp.Device())
+    pointer.mem.prefetch(stream, device_id=-1)
+    pointer.mem.prefetch(stream)
+    assert a.sum() == 3 << 13
+    with pytest.raises(ValueError, match="does not fit"):
+        xp.ndarray(1 << 14, "float64", pointer)
+    assert methods.from_pci_bus_id(xp.Device().pci_bus_id) == xp.Device()

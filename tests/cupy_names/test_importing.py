@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.oracle import ROOT, run_python
 
 
@@ -13,6 +15,7 @@ def check(program, **environment):
 
 def test_an_installed_cupy_is_out_of_reach(tmp_path):
     (tmp_path / "cupy" / "cuda").mkdir(parents=True)
+    (tmp_path / "cupy_backends.py").write_text("")
     for name in ("__init__", "cuda/__init__", "cuda/nccl"):
         (tmp_path / "cupy" / f"{name}.py").write_text("")
     check(
@@ -31,6 +34,7 @@ from cupy.cuda.texture import __name__
 from cupy.cuda.runtime import memcpyDefault
 assert importlib.util.find_spec("cupy.cuda.nccl") is None
 assert importlib.util.find_spec("cupy").name == "cupy"
+assert importlib.util.find_spec("cupy_backends") is None
 assert cupy.ndarray is xp.ndarray and cupy.cuda.stream.Event is xp.cuda.Event
 x = cupy.arange(3.0)
 assert cupy.get_array_module(x) is cupy and cupy.get_array_module([1]) is numpy
@@ -79,3 +83,59 @@ with pytest.raises(ValueError, match="another size"):
     fft.fft(z[1:], plan=plan)
 """
     assert check(example + program, XP_CUDA_TRANSFERS="raise") == printed
+
+
+def test_an_element_is_a_view_only_in_code_that_imports_cupy(tmp_path):
+    bump = "def bump(a):\n    {}\n    first = a[0]\n    first += 1\n"
+    (tmp_path / "for_numpy.py").write_text(bump.format("pass"))
+    (tmp_path / "for_cupy.py").write_text(bump.format("from cupy import zeros"))
+    check(
+        f"""
+import sys; sys.path.insert(0, {str(tmp_path)!r})
+import pytest, xp_cuda as xp, for_cupy, for_numpy
+xp.stand_in_for_cupy()
+a = xp.zeros(3)
+before = a[0]
+import cupy
+after = a[0]
+for_numpy.bump(a)
+assert a.tolist() == [0, 0, 0]
+for_cupy.bump(a)
+assert (before, after) == (0, 1)
+cupy.add(2, 3, out=a[1])
+for element in a:
+    element *= 2
+assert a.tolist() == [2, 10, 0]
+with pytest.raises(ValueError, match="read-only"):
+    cupy.broadcast_to(a, (2, 3))[1, 1][...] = 0
+coefficient = cupy.poly1d(a)[2]  # our own code has copies
+a[0] = 7
+assert coefficient == 2
+"""
+    )
+
+
+def test_the_methods_and_the_magic():
+    pytest.importorskip("IPython")
+    printed = check(
+        """
+import numpy, xp_cuda; xp_cuda.stand_in_for_cupy()
+import cupy
+from IPython import InteractiveShell
+a = cupy.array([[3, 9, 1]])
+assert a.argmax(dtype="int8").dtype == cupy.argmin(a, 1, dtype="int8").dtype == "int8"
+assert (a.argmax(), a.argmin(1).tolist()) == (1, [2])
+assert sorted(map(cupy.cuda.Device, (10, 2))) == ["cuda:2", "cuda:10"]
+p = cupy.poly1d([1, 2])
+p.set(numpy.poly1d([3, 4], variable="z"))
+assert (p.coeffs.tolist(), p.variable) == ([3, 4], "z")
+cupy.who()
+shell, calls = InteractiveShell(), []
+shell.user_ns["calls"] = calls
+shell.run_line_magic("load_ext", "cupyx.profiler")
+shell.run_line_magic("gpu_timeit", "-n 2 -w 1 calls.append('a  -n' * -(-1))")
+shell.run_cell_magic("gpu_timeit", "-n1 -w0", "  x = 5\\n  calls.append(x)")
+assert calls == ["a  -n"] * 3 + [5]
+"""
+    )
+    assert re.search(r"(?s)\na +1 x 3 +24 +int64\n.* 24\n(gpu_timeit +: +CPU.*){2}", printed)

@@ -18,6 +18,8 @@
 // The linker makes one of each visible inline variable for the whole process, so all kernels share the
 // fibers. A kernel's own are hidden: a template's shared memory has another size in another kernel.
 #pragma GCC visibility push(default)
+struct alignas(8) float2 { float x, y; };
+struct alignas(16) double2 { double x, y; };
 struct GridPosition { unsigned x, y; };
 inline GridPosition threadIdx, blockIdx, blockDim;
 

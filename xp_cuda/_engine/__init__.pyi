@@ -39,6 +39,7 @@ class Settings:
     tape: bool
     smallest_moved: int
     sweep_interval: int
+    views_elements: Callable[[dict[str, Any]], bool] | None
     tier: str
 
 @final

@@ -1,5 +1,9 @@
 # The indices that make views (integers, slices, None and Ellipsis), and the simplest gather.
 
+cdef extern from "Python.h":
+    PyObject* PyEval_GetGlobals()
+
+
 cdef struct Selection:
     Py_ssize_t shift
     bint has_ellipsis
@@ -149,17 +153,26 @@ cdef Array element_copy(Array element):
     return defer(element._storage.backend, <Op>element_copies[code], &operand, 1, layout)
 
 
+cdef inline bint is_viewed_by_caller(Array array) except -1:
+    """Tell whether an element is to be a view, as it is in code that was written for CuPy."""
+    if settings.views_elements is None or array._layout.use > READONLY:
+        return False
+    cdef PyObject* names = PyEval_GetGlobals()
+    return names != NULL and settings.views_elements(<object>names)
+
+
 cdef get_item(Array array, key):
     cdef Selection selection
     cdef Py_ssize_t offset
     cdef PyObject* operand = <PyObject*>array
     if array._layout.use != IOTA and picks_element(array, key, &offset):
-        return element_at(array._storage, offset, array._layout.code)
+        if not is_viewed_by_caller(array):
+            return element_at(array._storage, offset, array._layout.code)
     cdef Layout layout = selected(array._layout, key, &selection)
     if layout is None:
         return upcalls.select(array, key)
     offset = array._offset + selection.shift
-    if not (layout.ndim or selection.has_ellipsis):
+    if not (layout.ndim or selection.has_ellipsis or is_viewed_by_caller(array)):
         if layout.use == IOTA:
             return element_copy(view_of(array._storage, offset, layout))
         return element_at(array._storage, offset, layout.code)

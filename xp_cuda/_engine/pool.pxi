@@ -12,6 +12,7 @@ cdef class Settings:
     cdef public bint tape  # whether the tape and the host's copies are used
     cdef public Py_ssize_t smallest_moved  # from here, a pass outlasts the launches that copy gaps
     cdef public Py_ssize_t sweep_interval
+    cdef public object views_elements  # None, or says by a caller's globals if `a[0]` is a view
     cdef int tier_number
 
     @property

@@ -71,6 +71,11 @@ class Graph:
             if complete:
                 self._recording = recording
 
+    def _finished(self, action: str) -> Recording:
+        if self._gpu.capturing or self._recording is None:
+            raise CaptureError(f"a graph can be {action} only after its capture, outside any other")
+        return self._recording
+
     def launch(self, stream: StreamLike | None = None) -> None:
         """Run the recorded work again, on the same memory and with the same scalars.
 
@@ -81,13 +86,10 @@ class Graph:
         """
         check_stream(stream, self._gpu, "graph")
         with stream or contextlib.nullcontext(), LOCK:
-            if self._gpu.capturing or self._recording is None:
-                raise CaptureError(
-                    "a graph can be launched only after its capture, outside any other"
-                )
+            recording = self._finished("launched")
             close_loans()
             materialize_all(must=True)  # the replay may overwrite what they read
-            self._recording.launch()
+            recording.launch()
 
 
 @contextlib.contextmanager

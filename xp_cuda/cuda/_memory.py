@@ -21,6 +21,7 @@ from xp_cuda._core.layout import as_shape, order_letter, packed
 from xp_cuda._core.memory_pointer import BaseMemory, MemoryPointer, pointer_to
 from xp_cuda._engine import LOCK, expose, holding, materialize_all, release_inputs
 from xp_cuda.cuda._recycling import Recycler, byte_count
+from xp_cuda.cuda._streams import Stream
 
 Allocator = Callable[[int], Any]
 
@@ -77,6 +78,33 @@ def _device_holding(address: int) -> Device:
         if Device() != "cpu":
             raise ValueError(f"CUDA knows of no memory at {address:#x}")
     return Device()
+
+
+class Memory(BaseMemory):
+    """A new block of the current GPU's memory, which belongs to no pool."""
+
+    _is_size_exact = True
+    _is_managed = False
+
+    def __init__(self, size: int) -> None:
+        self.size, self.device_id = byte_count(size), Device().id
+        self._owner = cuda_runtime().Allocation(current_gpu(), self.size, self._is_managed)
+        self.ptr = self._owner.ptr
+
+
+class ManagedMemory(Memory):
+    """A new block that CUDA moves between the host and the GPU as it is used."""
+
+    _is_managed = True
+
+    def prefetch(self, stream: Stream, *, device_id: int | None = None) -> None:
+        """Queue a move of the block to a GPU, by default its own, or for -1 to the host."""
+        ordinal = self.device_id if device_id is None else device_id
+        self._owner.prefetch(self.size, ordinal, stream.ptr)
+
+    def advise(self, advise: int, dev: Device) -> None:
+        """Say how a device will use it, by a constant such as `cudaMemAdviseSetReadMostly`."""
+        self._owner.advise(self.size, advise, -1 if dev == "cpu" else dev.id)
 
 
 class MemoryPool:
@@ -365,8 +393,7 @@ def malloc_managed(size: int) -> MemoryPointer:
     --------
     >>> pool = xp.cuda.MemoryPool(xp.cuda.malloc_managed)  # to give `pool.malloc` as an allocator
     """
-    owner = cuda_runtime().Allocation(current_gpu(), byte_count(size), is_managed=True)
-    return MemoryPointer(UnownedMemory(owner.ptr, size, owner, Device().id), 0)
+    return MemoryPointer(ManagedMemory(size), 0)
 
 
 def empty_pinned(

@@ -23,9 +23,9 @@ __all__ = [
     "driverGetVersion", "free", "freeHost", "getDevice", "getDeviceCount", "getDeviceProperties",
     "hostAlloc", "hostRegister", "hostUnregister", "ipcCloseMemHandle", "ipcGetMemHandle",
     "ipcOpenMemHandle", "is_hip", "malloc", "mallocManaged", "memGetInfo", "memcpy", "memcpyAsync",
-    "memset", "memsetAsync", "pointerGetAttributes",
-    "profilerStart", "profilerStop", "runtimeGetVersion", "setDevice", "streamCreate",
-    "streamCreateWithFlags", "streamDestroy", "streamSynchronize",
+    "memset", "memsetAsync", "pointerGetAttributes", "pointerGetMemoryType", "profilerStart",
+    "profilerStop", "runtimeGetVersion", "setDevice", "streamCreate", "streamCreateWithFlags",
+    "streamDestroy", "streamSynchronize",
 ]  # fmt: skip
 
 is_hip = False
@@ -130,6 +130,11 @@ def pointerGetAttributes(ptr: int) -> PointerAttributes:
     """Return what CUDA knows of an address."""
     found = _on_device("cudaPointerGetAttributes", ptr)
     return PointerAttributes(*(int(getattr(found, name)) for name in PointerAttributes._fields))
+
+
+def pointerGetMemoryType(ptr: int) -> int:
+    """Return the `type` of `pointerGetAttributes`."""
+    return pointerGetAttributes(ptr).type
 
 
 def malloc(size: int) -> int:

@@ -30,7 +30,7 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "cupy.cuda.texture": (),
     "cupy.exceptions": (f"{_HERE}.exceptions",),
     "cupy.fft": ("xp_cuda.fft",),
-    "cupy.fft.config": (f"{_HERE}.fft_config",),
+    "cupy.fft.config": (f"{_HERE}.fft_config", f"{_HERE}.fft_callbacks"),
     "cupy.lib": ("xp_cuda.lib",),
     "cupy.lib.array_utils": ("xp_cuda.lib.array_utils",),
     "cupy.lib.stride_tricks": ("xp_cuda.lib.stride_tricks",),
@@ -43,7 +43,7 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "cupy.typing": ("xp_cuda.typing",),
     "cupyx": (f"{_HERE}.extensions",),
     "cupyx.jit": (),
-    "cupyx.profiler": (f"{_HERE}.profiler",),
+    "cupyx.profiler": (f"{_HERE}.profiler", f"{_HERE}.magics"),
     "cupyx.scipy": (f"{_HERE}.scipy",),
     **{f"cupyx.scipy.{name}": (f"xp_cuda.scipy.{name}",) for name in _SCIPY_PARTS},
     "cupyx.scipy.fft": ("xp_cuda.scipy.fft", f"{_HERE}.fft_plans"),
@@ -100,6 +100,8 @@ class _Importer:
             }
         if spec.name.startswith("cupyx.scipy.signal"):
             members = importlib.import_module(f"{_HERE}.scipy").with_designs_uploaded(members)
+        elif spec.name == "cupy.fft":
+            members = importlib.import_module(f"{_HERE}.fft_plans").with_callbacks(members)
         elif spec.name == "cupyx.scipy.fft":
             members = importlib.import_module(f"{_HERE}.fft_plans").with_plans(members)
         public = [name for name in (*members, *children) if not name.startswith("_")]
@@ -109,6 +111,7 @@ class _Importer:
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ == "cupy":
             importlib.import_module(f"{_HERE}.methods").add_to_classes()
+            importlib.import_module(f"{_HERE}.elements").view_them_in_cupys_code()
         else:
             importlib.import_module("cupy")
 
@@ -123,3 +126,5 @@ def install() -> None:
     if any(sys.modules.get(name) is not None for name in ("cupy", "cupyx")):
         raise RuntimeError("CuPy has been imported already, so xp_cuda cannot take its place")
     sys.meta_path.insert(0, _IMPORTER)
+    # An installed CuPy's third package, which would reach into ours. None fails its import.
+    sys.modules.setdefault("cupy_backends", None)  # type: ignore[arg-type]

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import xp_cuda as xp
-from xp_cuda._core.device import cuda_runtime
-from xp_cuda.cuda import BaseMemory, Device, MemoryPointer, MemoryPool, Stream, UnownedMemory
-from xp_cuda.cuda._memory import current_gpu
-from xp_cuda.cuda._recycling import byte_count
+from xp_cuda._run.cupy.profiler import profile
+from xp_cuda.cuda import Device, MemoryPointer, MemoryPool, Stream, UnownedMemory
+from xp_cuda.cuda._memory import ManagedMemory, Memory
 
 __all__ = [
     "ManagedMemory",
@@ -22,28 +21,11 @@ __all__ = [
     "get_current_stream",
     "get_local_runtime_version",
     "malloc_async",
+    "profile",
 ]
 
 MemoryAsyncPool = MemoryPool  # ours is one of the driver's stream-ordered pools
 malloc_async = xp.get_default_memory_pool().malloc
-
-
-class Memory(BaseMemory):
-    """A new block of the current GPU's memory, which belongs to no pool."""
-
-    _is_size_exact = True
-    _is_managed = False
-
-    def __init__(self, size: int) -> None:
-        self.size, self.device_id = byte_count(size), Device().id
-        self._owner = cuda_runtime().Allocation(current_gpu(), self.size, self._is_managed)
-        self.ptr = self._owner.ptr
-
-
-class ManagedMemory(Memory):
-    """A new block that CUDA moves between the host and the GPU as it is used."""
-
-    _is_managed = True
 
 
 class PythonFunctionAllocator:

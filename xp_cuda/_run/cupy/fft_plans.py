@@ -1,5 +1,6 @@
-"""Explicit plans, and transforms in place, which `cupyx.scipy.fft` has beyond SciPy's module."""
+"""What CuPy's transforms have beyond NumPy's and SciPy's: plans, callbacks and work in place."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -8,9 +9,11 @@ from typing import Any, Self
 import xp_cuda as xp
 from xp_cuda._core.annotations import Axes, ShapeLike
 from xp_cuda._core.layout import as_integers
+from xp_cuda._run.cupy.fft_callbacks import ENTERED
 
 __all__ = ["Plan1d", "PlanNd", "get_fft_plan"]
 
+_SUFFIXES = ("fft", "fft2", "fftn")
 _TRANSFORMS: dict[str, Callable[..., xp.ndarray]] = {
     "C2C": xp.fft.fftn,
     "R2C": xp.fft.rfftn,
@@ -19,16 +22,21 @@ _TRANSFORMS: dict[str, Callable[..., xp.ndarray]] = {
 
 
 class _Plan:
-    """Stands for a plan in the cache, where each transform finds its own: `with` adds nothing."""
+    """Stands for a plan in the cache, where each transform finds its own.
+
+    It keeps the callbacks under which it was made.
+    """
 
     def __init__(self, *, result: xp.ndarray) -> None:
         self._size, self._dtype = result.size, result.dtype
+        self._callbacks = ENTERED.get()[-1]
 
     def __enter__(self) -> Self:
+        ENTERED.set((*ENTERED.get(), self._callbacks))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        pass
+        ENTERED.set(ENTERED.get()[:-1])
 
 
 class Plan1d(_Plan):
@@ -52,6 +60,18 @@ def get_fft_plan(
     return (Plan1d if len(chosen) == 1 else PlanNd)(result=result)
 
 
+def _called_back(name: str, transform: Callable[..., xp.ndarray]) -> Callable[..., xp.ndarray]:
+    @functools.wraps(transform)
+    def run(*args: Any, **kwargs: Any) -> xp.ndarray:
+        if (callbacks := ENTERED.get()[-1]) is None:
+            return transform(*args, **kwargs)
+        given = inspect.signature(transform).bind(*args, **kwargs)
+        given.apply_defaults()
+        return callbacks._transform(name, given.arguments)
+
+    return run
+
+
 def _planned(transform: Callable[..., xp.ndarray]) -> Callable[..., xp.ndarray]:
     place = list(inspect.signature(transform).parameters).index("overwrite_x") - 1
 
@@ -59,7 +79,8 @@ def _planned(transform: Callable[..., xp.ndarray]) -> Callable[..., xp.ndarray]:
     def run(x: Any, *args: Any, plan: _Plan | None = None, **kwargs: Any) -> xp.ndarray:
         if not (plan is None or isinstance(plan, _Plan)):
             raise TypeError(f"plan must be from get_fft_plan, not a {type(plan).__name__}")
-        result = transform(x, *args, **kwargs)
+        with plan or contextlib.nullcontext():
+            result = transform(x, *args, **kwargs)
         if plan is not None and (plan._size, plan._dtype) != (result.size, result.dtype):
             raise ValueError("the plan was made for a transform of another size or dtype")
         overwrites = args[place] if len(args) > place else kwargs.get("overwrite_x")
@@ -77,6 +98,10 @@ def _can_hold(x: object, result: xp.ndarray) -> bool:
     return is_array and (x.shape, x.dtype) == (result.shape, result.dtype)  # type: ignore[attr-defined]
 
 
+def with_callbacks(members: dict[str, Any]) -> dict[str, Any]:
+    return {k: _called_back(k, x) if k.endswith(_SUFFIXES) else x for k, x in members.items()}
+
+
 def with_plans(members: dict[str, Any]) -> dict[str, Any]:
-    suffixes = ("fft", "fft2", "fftn")
-    return {name: _planned(x) if name.endswith(suffixes) else x for name, x in members.items()}
+    found = with_callbacks(members)
+    return {k: _planned(x) if k.endswith(_SUFFIXES) else x for k, x in found.items()}

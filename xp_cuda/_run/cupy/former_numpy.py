@@ -1,7 +1,8 @@
 """The names that NumPy 2 has moved or removed, and CuPy still has."""
 
+import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from xp_cuda._core.views import array_layout
 __all__ = [
     "NAN", "NINF", "NZERO", "PINF", "PZERO", "Inf", "Infinity", "NaN", "alltrue", "asfarray",
     "byte_bounds", "cfloat", "complex_", "cumproduct", "float_", "in1d", "infty", "msort",
-    "product", "round_", "row_stack", "singlecomplex", "sometrue", "trapz",
+    "product", "round_", "row_stack", "singlecomplex", "sometrue", "trapz", "who",
 ]  # fmt: skip
 
 NAN = NaN = np.nan
@@ -53,3 +54,14 @@ def byte_bounds(a: xp.ndarray) -> tuple[int, int]:
     """Return the address of an array's first byte, and the one after its last."""
     start, layout = a.data.ptr, array_layout(a)
     return start + layout.low, start + layout.high
+
+
+def who(vardict: Mapping[str, object] | None = None) -> None:
+    """Print the arrays in a dictionary: by default, the caller's globals."""
+    names = sys._getframe(1).f_globals if vardict is None else vardict
+    arrays = {name: x for name, x in names.items() if isinstance(x, xp.ndarray)}
+    if arrays:
+        print(f"{'Name':15} {'Shape':16} {'Bytes':16} Type\n{'=' * 59}\n")
+    for name, x in arrays.items():
+        print(f"{name:15} {' x '.join(map(str, x.shape)):16} {x.nbytes:<16} {x.dtype}")
+    print(f"\nUpper bound on total bytes  =       {sum(x.nbytes for x in arrays.values())}")

@@ -17,6 +17,8 @@ from xp_cuda.cuda import PinnedMemoryPool, _pinned, is_available
 
 __all__ = [
     "__version__",
+    "argmax",
+    "argmin",
     "array",
     "asanyarray",
     "asarray",
@@ -84,6 +86,18 @@ def asnumpy(
 ) -> np.ndarray:
     """As `xp_cuda.asnumpy`, but by default in C order."""
     return xp.asnumpy(a, stream, order, out, blocking=blocking)
+
+
+def with_dtype(search: Callable[..., xp.ndarray]) -> Callable[..., xp.ndarray]:
+    @functools.wraps(search)
+    def function(*args: Any, dtype: DTypeLike | None = None, **kwargs: Any) -> xp.ndarray:
+        found = search(*args, **kwargs)
+        return found if dtype is None else found.astype(dtype, copy=False)
+
+    return function
+
+
+argmax, argmin = with_dtype(xp.argmax), with_dtype(xp.argmin)
 
 
 def get_array_module(*args: object) -> ModuleType:

@@ -101,6 +101,14 @@ def as_ipc_handle(data: bytes) -> Any:
     return handle
 
 
+def _location(ordinal: int) -> Any:
+    """Return a GPU's memory, or for -1 the host's."""
+    place, kinds = rt.cudaMemLocation(), rt.cudaMemLocationType
+    place.type = kinds.cudaMemLocationTypeHost if ordinal == -1 else kinds.cudaMemLocationTypeDevice
+    place.id = max(ordinal, 0)
+    return place
+
+
 class Allocation:
     """A block that belongs to no pool."""
 
@@ -118,6 +126,17 @@ class Allocation:
             if error.status != rt.cudaError_t.cudaErrorMemoryAllocation:
                 raise
             raise OutOfMemoryError(f"Unable to allocate {nbytes:,} bytes by {name}") from None
+
+    def _place(self, name: str, *arguments: Any) -> None:
+        """CUDA 12 has the calls that take a location under a second name."""
+        self._context.activate()
+        call(f"{name}_v2" if hasattr(rt, f"{name}_v2") else name, self.ptr, *arguments)
+
+    def prefetch(self, nbytes: int, ordinal: int, stream: int) -> None:
+        self._place("cudaMemPrefetchAsync", nbytes, _location(ordinal), 0, stream)
+
+    def advise(self, nbytes: int, advice: int, ordinal: int) -> None:
+        self._place("cudaMemAdvise", nbytes, member("cudaMemoryAdvise", advice), _location(ordinal))
 
     def __del__(self) -> None:
         if address := self.ptr:

@@ -43,6 +43,10 @@ class Recording:
             if not ended[0]:
                 cu.cuGraphDestroy(ended[1])
 
+    def upload(self) -> None:
+        self._runtime.context.activate()
+        check(cu.cuGraphUpload(self._executable, self._runtime.scheduler.launch_queue.lend()))
+
     def launch(self) -> None:
         runtime, capture = self._runtime, self._capture
         for memory in capture.needs:
