@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+import xp_cuda as xp
 from conformance.numpy_assertions import notes
 
 # The modules that the tests import, and that we lack. The first are not in CuPy's reference.
@@ -23,6 +24,7 @@ _PRIVATE = (
     "cupy.cuda.function", "cupy.cuda.nvrtc", "cupyx.cusolver", "cupyx.cusparse", "cupyx.cutensor",
 )  # fmt: skip
 _PUBLIC = ("cupy.cuda.memory_hook", "cupy.cuda.memory_hooks", "cupy.cuda.nccl")
+_PUBLIC_GENERATORS = ("MRG32k3a", "XORWOW")
 
 # Tests ask these whether to run, or set them to choose among CuPy's own implementations.
 _ANSWERS: dict[str, Any] = {
@@ -44,7 +46,18 @@ _ANSWERS: dict[str, Any] = {
     "getVersion": lambda: 12000,
     "get_nvcc_path": lambda: "nvcc",
     "_run_cc": lambda *arguments: "release 13.0",
+    "_allocation_unit_size": 512,
     "ENABLE_SLICE_COPY": False,
+    "stacked_identity": lambda stack, n, dtype: xp.tile(xp.eye(n, dtype=dtype), (*stack, 1, 1)),
+    "DiskKernelCacheBackend": type("Cache", (), {"__init__": lambda self, folder: None}),
+}
+
+# Tests reach these modules' public names through the private ones in which CuPy defines them.
+_HOMES = {
+    "cupy._core.core": "cupy",
+    "cupy.random._bit_generator": "cupy.random",
+    "cupy.random._distributions": "cupy.random",
+    "cupy.random._generator": "cupy.random",
 }
 
 
@@ -60,7 +73,13 @@ class _Placeholder(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in ("pytestmark", "_pytestfixturefunction"):
             raise AttributeError(name)
-        return _ANSWERS[name] if name in _ANSWERS else _Placeholder(f"{self.__name__}.{name}")
+        if name in _ANSWERS:
+            return _ANSWERS[name]
+        if self.__name__ in _HOMES and not name.startswith("_"):
+            home = importlib.import_module(_HOMES[self.__name__])
+            if name in vars(home) or name in _PUBLIC_GENERATORS:
+                return getattr(home, name)
+        return _Placeholder(f"{self.__name__}.{name}")
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
         if _is_private(self.__name__):
@@ -111,6 +130,7 @@ def install(checkout: Path) -> None:
     import cupy
 
     _add_placeholders(type(cupy))
+    del sys.modules["cupy_backends"]
     sys.meta_path.insert(1, _Importer())
     if cupy.cuda.Device() == "cpu":  # where files ask these as they are imported
         cupy.cuda.device.get_compute_capability = lambda: "90"
