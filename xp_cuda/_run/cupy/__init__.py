@@ -7,16 +7,14 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from xp_cuda._run.cupy.fft_config import Settings as FftSettings
+from xp_cuda._run.scipy_modules import SCIPY_MODULES
 
 _HERE = __name__
 
 # Each of CuPy's modules has the `__all__` of some of ours. The last to have a name gives it.
 _CUDA = ("xp_cuda.cuda", f"{_HERE}.cuda")
 _CUDA_PARTS = ("compiler", "device", "graph", "memory", "pinned_memory", "stream")
-_SCIPY_PARTS = (
-    "integrate", "interpolate", "linalg", "ndimage", "optimize", "signal", "signal.windows",
-    "sparse", "sparse.csgraph", "sparse.linalg", "spatial", "spatial.distance", "special", "stats",
-)  # fmt: skip
+_SCIPY_PARTS = (*SCIPY_MODULES, "signal.windows")
 _PRIVATE_PARTS = ("_core", "_core._routines_indexing", "_core._scalar", "_core.internal", "_util")
 SOURCES: dict[str, tuple[str, ...]] = {
     "cupy": ("xp_cuda", f"{_HERE}.exceptions", f"{_HERE}.former_numpy", f"{_HERE}.namespace"),
