@@ -90,6 +90,13 @@ def test_operators_and_dispatch_refuse_a_mask(function):
         np.concatenate([a, masked])
 
 
+def test_a_masked_element_is_stored_as_nan():
+    a = xp.ones(3)
+    with pytest.warns(UserWarning, match="masked element"):
+        a[1] = np.ma.masked
+    np.testing.assert_array_equal(a.get(), [1, np.nan, 1])
+
+
 def test_a_masked_arrays_own_operators_keep_its_mask():
     with xp.transfer_policy("allow"):
         assert (np.ma.masked_equal(HOST, -999) + xp.ones(2)).tolist() == [[2, None], [4, 5]]

@@ -55,6 +55,10 @@ def assign(array: ndarray, key: Any, view: ndarray | None, value: Any) -> None:
     pair = pair_at(array, key) if view is None else None
     items = _items(key, storage.backend) if view is None and not pair else ()
     if type(value) is not ndarray or value._layout.dtype is not layout.dtype:
+        if isinstance(value, np.ndarray) and not value.ndim and _is_element(key, view):
+            cell = np.empty(1, layout.dtype)
+            cell[0] = value  # which asks a subclass for its number: that of `ma.masked` is NaN
+            value = cell[0]
         value = _assignable(value, layout.dtype, storage.backend)
     if pair:
         pair.put(value)
@@ -70,10 +74,14 @@ def assign(array: ndarray, key: Any, view: ndarray | None, value: Any) -> None:
             advanced.put(view, indices, value)
             return
     if isinstance(value, ndarray) and value.shape != view.shape:
-        if not (view.ndim or _has_ellipsis(key)):
+        if _is_element(key, view):
             raise ValueError("setting an array element with a sequence.")
         value = advanced.fitted(value, view.shape)
     copy_into(view, value)
+
+
+def _is_element(key: Any, view: ndarray | None) -> bool:
+    return view is not None and not (view.ndim or _has_ellipsis(key))
 
 
 def _has_ellipsis(key: Any) -> bool:
