@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from xp_cuda._migration.references import Reference, literal
+from xp_cuda._migration.references import Reference
 
 _POSITIONS = {
     **dict.fromkeys(("dtype", "ndarray.astype", "ndarray.view"), 0),
@@ -13,6 +13,14 @@ _POSITIONS = {
     **dict.fromkeys(("empty", "ones", "zeros", "empty_like", "ones_like", "zeros_like"), 1),
     **dict.fromkeys(("frombuffer", "fromfile", "fromiter", "genfromtxt", "loadtxt"), 1),
     **dict.fromkeys(("full", "full_like"), 2),
+}
+# The arguments whose values make the result's dtype.
+_DATA = {
+    **dict.fromkeys(("array", "asarray", "asanyarray"), (("object", 0),)),
+    **dict.fromkeys(("repeat", "tile", "unique"), (("a", 0),)),
+    "full": (("fill_value", 1),),
+    "select": (("choicelist", 1), ("default", 2)),
+    "where": (("x", 1), ("y", 2)),
 }
 _BUILTINS = {"str": "U", "bytes": "S", "object": "O"}
 # The name of NumPy's whose advice applies to each kind of dtype.
@@ -44,10 +52,11 @@ def _kind_of(dtype: ast.expr, use: Reference) -> str:
 
 
 def _kind_of_data(data: ast.expr | None) -> str:
-    while isinstance(data, ast.List | ast.Tuple) and data.elts:
-        data = data.elts[0]
-    is_text = data and (isinstance(data, ast.JoinedStr) or isinstance(literal(data), str | bytes))
-    return "U" if is_text else ""
+    if isinstance(data, ast.List | ast.Tuple):
+        has_none = any(isinstance(x, ast.Constant) and x.value is None for x in data.elts)
+        return "O" if has_none else next(filter(None, map(_kind_of_data, data.elts)), "")
+    is_text = isinstance(data, ast.Constant) and isinstance(data.value, str | bytes)
+    return "U" if is_text or isinstance(data, ast.JoinedStr) else ""
 
 
 def unsupported_type(name: str, use: Reference) -> str | None:
@@ -56,6 +65,5 @@ def unsupported_type(name: str, use: Reference) -> str | None:
         kind = _kind_of(dtype, use)
         # `x.dtype == dtype(object)` makes no array.
         return None if name == "dtype" and isinstance(dtype, ast.Name) else _TYPES.get(kind)
-    if name in ("array", "asarray", "asanyarray"):
-        return _TYPES.get(_kind_of_data(use.argument("object", 0)))
-    return _TYPES.get(_kind_of_data(use.argument("fill_value", 1))) if name == "full" else None
+    kinds = (_kind_of_data(use.argument(*place)) for place in _DATA.get(name, ()))
+    return _TYPES.get(next(filter(None, kinds), ""))
