@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import textwrap
+import zipapp
 from pathlib import Path
 
 import pytest
@@ -118,6 +119,18 @@ def test_arguments_names_and_status(write, program):
     write("app/main.py", DESCRIBING), write("app/__main__.py", DESCRIBING)
     found = assert_as_under_python(*program, "--profile", "-m", "--", "-h", "a b")
     assert found.returncode == 3
+
+
+def test_a_zip_file(write):
+    write("app/__main__.py", "import sys, numpy\nprint(sys.path[0][-7:], __file__, numpy.ones(1))")
+    zipapp.create_archive("app")
+    assert assert_as_under_python("app.pyz").returncode == 0
+
+
+def test_a_gpu_that_is_not_there_gets_one_line(write):
+    result = run(write("main.py", "import numpy\nnumpy.ones(1)"), XP_CUDA_DEVICE="cuda:99")
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("error: ") and result.returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -240,6 +253,27 @@ def test_the_notebook_extension(write):
         "xp_cuda xp_cuda xp_cuda 1.0 [np.float64(3.0)]",
         "numpy numpy [array(3.)]",
     ]
+
+
+def test_a_notebooks_tracebacks_and_numba(write):
+    pytest.importorskip("IPython")
+    write("numba.py", "")
+    cells = [
+        "%load_ext xp_cuda",
+        "import numpy as np, os; np.reshape(np.ones(2), 3)",
+        "import numba",
+        "print((KIND)(np.ones(1)))",
+        "%unload_ext xp_cuda",
+        "print(os.environ.get('XP_CUDA_TRANSFERS'))",
+    ]
+    script = f"""
+        from IPython import InteractiveShell
+        shell = InteractiveShell.instance(ipython_dir=".")
+        for cell in {cells}: shell.run_cell(cell)
+    """
+    shown = run_python(write("main.py", script), XP_CUDA_TRANSFERS=None).stdout
+    assert "cannot reshape" in shown and "forwarding" not in shown and "on_host" not in shown
+    assert shown.splitlines()[-2:] == ["numpy", "None"]
 
 
 def test_the_comparison_of_scripts_sees_a_difference(write):

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.backend import op_of
-from xp_cuda._core.call_site import users_line
 from xp_cuda._core.dtypes import BOOL
 from xp_cuda._core.layout import Layout, Role
 from xp_cuda._core.mirroring import Mirror, mirror
@@ -30,6 +29,8 @@ _THREADS, _SMALLEST_SHARED = 8, 32 << 20
 
 _open: "weakref.WeakKeyDictionary[Storage, dict[_Loan, None]]" = weakref.WeakKeyDictionary()
 _by_owner: dict[int, "_Loan"] = {}
+_addressed: "weakref.WeakKeyDictionary[Storage, dict[tuple[int, Layout], np.ndarray]]"
+_addressed = weakref.WeakKeyDictionary()
 
 
 @contextlib.contextmanager
@@ -85,7 +86,7 @@ def _snapshot(host: np.ndarray) -> np.ndarray:
 class _Loan:
     """A host copy of some of a storage, and what that held when it was last carried back."""
 
-    def __init__(self, view: Array, mirrored: Mirror) -> None:
+    def __init__(self, view: Array, mirrored: Mirror, site: str) -> None:
         lent, host = mirrored.source, mirrored.copy
         self.storage = weakref.ref(view._storage, self._forget)
         self.place, self._offset = (view._offset, view._layout), lent._offset
@@ -93,7 +94,7 @@ class _Loan:
         self._backend, self._words = lent._storage.backend, _as_words(lent._layout)
         self._host = (host if host.itemsize <= 8 else host[..., None]).view(self._words.dtype)
         self._before: np.ndarray | None = _snapshot(self._host)
-        self._site = users_line()[0]
+        self._site = site
 
     def _forget(self, *_: object) -> None:
         self._before, self._host = None, np.empty(0)
@@ -143,8 +144,11 @@ class _Loan:
             warnings.warn_explicit(message, RuntimeWarning, file, int(line))
 
 
-def lend(view: Array, with_base: bool) -> np.ndarray:
-    """Return `mirror`'s copy of a view. Unless that is read-only, watch it for changes."""
+def lend(view: Array, with_base: bool, site: str) -> np.ndarray:
+    """Return `mirror`'s copy of a view. Unless that is read-only, watch it for changes.
+
+    `site` is the "file:line" that a warning of late changes names.
+    """
     storage, offset, layout = view._storage, view._offset, view._layout
     with _unwatched(storage) as loans:
         for loan in reversed(list(islice(reversed(loans), _RECENT_LOANS))):
@@ -155,13 +159,28 @@ def lend(view: Array, with_base: bool) -> np.ndarray:
     if layout.role is Role.READONLY:
         mirrored.array.flags.writeable = mirrored.owner.flags.writeable = False
         return mirrored.array
-    loan, owner = _Loan(view, mirrored), id(mirrored.owner)
+    loan, owner = _Loan(view, mirrored, site), id(mirrored.owner)
     with _unwatched(storage) as loans:
         write(array_at(storage, 0, storage.layout))  # launches the pending readers
         loans[loan] = None
     _by_owner[owner] = loan
     weakref.finalize(mirrored.owner, loan.end, owner)
     return mirrored.array
+
+
+def lasting_copy(view: Array) -> np.ndarray:
+    """Return `numpy.asarray(view)`, kept alive for a caller who takes only its address.
+
+    It lasts as long as the storage, or until that has been used and another is asked for.
+    """
+    storage, place = view._storage, (view._offset, view._layout)
+    copies = _addressed.setdefault(storage, {})
+    if storage not in _open:
+        copies.clear()
+    latest = next(reversed(_open.get(storage, {})), None)
+    if place not in copies or _by_owner.get(id(copies[place].base)) is not latest:
+        copies[place] = np.asarray(view)
+    return copies[place]
 
 
 def lender_of(value: Any) -> Array | None:

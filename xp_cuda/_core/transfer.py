@@ -192,13 +192,14 @@ def note_host_work(description: str) -> None:
 
 
 def note_implicit_download(
-    nbytes: int, cause: str, advice: Callable[[], str] | None = None
+    nbytes: int, cause: str, advice: Callable[[], str] | None = None, site: str = ""
 ) -> None:
     """Count an implicit download against the user's line, and apply the policy.
 
     `advice` says what runs on the CPU, if `cause` does not. It is called only if someone is told.
+    `site` is that line, from a caller that has already looked for it.
     """
-    site, depth = users_line()
+    site = site or users_line()[0]
     chosen = _chosen_policy()
     if chosen == "raise":
         raise TransferError(_message(nbytes, cause, advice))
@@ -213,7 +214,7 @@ def note_implicit_download(
             f", and this line has now made {_counts[site]} copies of {_bytes[site]} bytes in all"
         )
         message = _message(nbytes, cause, advice, total if _counts[site] > 1 else "")
-        warnings.warn(message, TransferWarning, stacklevel=depth)
+        warnings.warn(message, TransferWarning, stacklevel=users_line()[1])
 
 
 def _message(nbytes: int, cause: str, advice: Callable[[], str] | None, total: str = "") -> str:

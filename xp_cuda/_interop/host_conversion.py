@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.call_site import module_of, name_being_called
+from xp_cuda._core.call_site import module_of, name_being_called, users_line
 from xp_cuda._core.convert import NestedDeviceArrayError, reading_sequence
 from xp_cuda._core.layout import Role
 from xp_cuda._core.lending import lend
@@ -28,16 +28,18 @@ def to_host(array: ndarray, dtype: Any, copy: bool | None, caller: FrameType | N
     layout = array_layout(array)
     if layout.role is Role.SCALAR:
         return np.asarray(array.get(), dtype)
+    site = users_line()[0]
     # `as_strided` is given a view to start from, and may read anywhere in the array behind that.
     with_base = caller is not None and caller.f_code.co_name == "as_strided"
     if layout.shape or dtype is None:  # NumPy's scalar types pass theirs: they are like `float(x)`
         nbytes = base_layout(array).nbytes if with_base else layout.nbytes
-        note_implicit_download(nbytes, "Converting an xp_cuda array to NumPy", advice_on_conversion)
+        cause = "Converting an xp_cuda array to NumPy"
+        note_implicit_download(nbytes, cause, advice_on_conversion, site)
     _warn_of_ignored_outputs(caller)
     is_cast = dtype is not None and dtype != layout.dtype
     if copy or is_cast or not layout.size or _takes_it_for_a_copy(caller, dtype):
         return np.asarray(array.get(), dtype)
-    return lend(array, with_base)
+    return lend(array, with_base, site)
 
 
 def _takes_it_for_a_copy(caller: FrameType | None, dtype: Any) -> bool:

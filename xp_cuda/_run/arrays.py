@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import xp_cuda as xp
+from xp_cuda._core.lending import lasting_copy
 from xp_cuda._core.routines import ROUTINES
 from xp_cuda._core.views import is_scalar
 from xp_cuda._run.fallback import PLAIN_TYPES, is_foreign, is_refusal, on_host
-from xp_cuda._run.handing import is_ours, reduced_as_theirs, their_ufunc
+from xp_cuda._run.handing import is_ours, is_the_users, reduced_as_theirs, their_ufunc
 
 _OPERATORS = {
     "add": "add",
@@ -65,23 +66,29 @@ def _lenient_call(ufunc: xp.ufunc) -> Callable[..., Any]:
     return call
 
 
-def _has_priority(value: Any) -> bool:
-    """Tell whether NumPy's operators would leave the work to this value's."""
-    kind = type(value)
+def _has_priority(kind: type) -> bool:
+    """Tell whether NumPy's operators would leave the work to this type's."""
     if is_ours(kind):
-        return not isinstance(value, xp.ndarray)
+        return not issubclass(kind, xp.ndarray)
     if hasattr(kind, "__array_ufunc__"):
         return kind.__array_ufunc__ is None
-    return hasattr(kind, "__array_priority__") and not isinstance(value, np.generic)
+    return hasattr(kind, "__array_priority__") and not issubclass(kind, np.generic)
+
+
+@functools.cache
+def _needs_numpys(kind: type) -> bool:
+    """A library's operators, such as a tensor's or a time span's, know only NumPy's arrays."""
+    return _has_priority(kind) and not (is_ours(kind) or is_the_users(kind.__module__))
 
 
 def _lenient_operator(ours: Callable[..., Any], name: str) -> Callable[..., Any]:
     def operate(left: Any, right: Any, out: xp.ndarray | None = None) -> Any:
         other = right if type(left) is xp.ndarray else left
-        if not is_foreign(other) or is_called_by_us():
+        kind: type = type(other)
+        if not (is_foreign(other) or _needs_numpys(kind)) or is_called_by_us():
             try:
                 result = ours(left, right, out)
-                if result is not NotImplemented or _has_priority(other) or is_called_by_us():
+                if result is not NotImplemented or _has_priority(kind) or is_called_by_us():
                     return result
             except TypeError:
                 if is_called_by_us():
@@ -129,7 +136,7 @@ def imitate_numpy() -> None:
     replace(xp.ndarray, "__reduce_ex__", _reduced)
     replace(xp.ufunc, "__reduce_ex__", reduced_as_theirs)
     replace(xp.poly1d, "__reduce_ex__", reduced_as_theirs)
-    replace(xp.ndarray, "ctypes", property(lambda array: np.asarray(array).ctypes))
+    replace(xp.ndarray, "ctypes", property(lambda array: lasting_copy(array).ctypes))
     replace(ROUTINES, "dispatch_ufunc", _lenient_dispatch(ROUTINES.dispatch_ufunc))
     members = [*vars(xp).values(), *vars(xp.special).values()]
     for ufunc in {x for x in members if isinstance(x, xp.ufunc)}:

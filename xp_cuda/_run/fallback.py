@@ -1,5 +1,8 @@
 """Letting NumPy or SciPy serve the calls that ours cannot."""
 
+import array
+import ctypes
+import mmap
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -18,7 +21,10 @@ from xp_cuda._run.tracebacks import STAND_IN_FRAME
 
 PLAIN_TYPES: set[type] = {*HOST_TYPES, xp.ndarray, list, tuple, type}
 """The types that are known not to be foreign. It grows as others are met."""
+UNVIEWED_TYPES = PLAIN_TYPES - {np.ndarray}
+"""Those of them that have no host memory of which NumPy would make a view."""
 
+_HOST_MEMORY = (np.ndarray, array.array, bytearray, ctypes.Array, memoryview, mmap.mmap)
 _REFUSALS = (TypeError, ValueError, NotImplementedError, AttributeError, OverflowError)
 
 
@@ -27,10 +33,13 @@ def is_foreign(value: Any) -> bool:
     kind = type(value)
     if kind in PLAIN_TYPES:
         return False
-    has_own_rules = getattr(kind, "__array_ufunc__", None) is not None and not is_ours(kind)
-    if has_own_rules and kind is not np.memmap and not issubclass(kind, xp.ndarray):
+    has_own_rules = any(getattr(kind, x, None) for x in ("__array_ufunc__", "__array_wrap__"))
+    is_plain = kind is np.memmap or is_ours(kind) or issubclass(kind, xp.ndarray | np.generic)
+    if has_own_rules and not is_plain:
         return True
     PLAIN_TYPES.add(kind)
+    if not issubclass(kind, _HOST_MEMORY):
+        UNVIEWED_TYPES.add(kind)
     return False
 
 
@@ -51,8 +60,9 @@ def _uploaded(value: Any, handover: Handover) -> Any:
         for host, original in handover.arrays:
             if value is host:
                 return original
-        is_view = value.base is not None and any(
-            np.may_share_memory(value, host) for host, _ in handover.arrays
+        is_view = isinstance(value.base, memoryview) or (
+            value.base is not None
+            and any(np.may_share_memory(value, host) for host, _ in handover.arrays)
         )
         fits = dtypes.is_held(value.dtype) and value.dtype.metadata is None
         return xp.asarray(value) if fits and not is_view else value
@@ -105,7 +115,7 @@ class Fallback:
 
     def __call__(self, ours: Any, args: Any, kwargs: Any, error: Exception | None) -> Any:
         given = [*args, *kwargs.values()]
-        views_host = self._makes_views and given and type(given[0]) is np.ndarray
+        views_host = self._makes_views and given and isinstance(given[0], _HOST_MEMORY)
         if error is None and not (views_host or any(map(is_foreign, given))):
             try:
                 return ours(*args, **kwargs)

@@ -6,13 +6,14 @@ import operator
 import pkgutil
 import sys
 from collections.abc import Callable
-from types import EllipsisType, FunctionType, MethodType, NoneType
+from types import EllipsisType, FunctionType, GeneratorType, MethodType, NoneType
 from typing import Any
 
 import numpy as np
 
 import xp_cuda as xp
 from xp_cuda._core import dtypes
+from xp_cuda._core.call_site import users_line
 from xp_cuda._core.lending import lend
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.views import is_scalar
@@ -31,6 +32,10 @@ _CONTAINERS = (list, tuple, dict, set, frozenset)
 def is_ours(value: Any) -> bool:
     """Tell whether a class or a function is defined by xp_cuda."""
     return str(getattr(value, "__module__", "")).partition(".")[0] == "xp_cuda"
+
+
+def is_the_users(module: str) -> bool:
+    return HOOKS in getattr(sys.modules.get(module), "__dict__", ())
 
 
 def name_of(function: Any) -> str:
@@ -101,7 +106,7 @@ class Handover:
         self._converted: dict[int, Any] = {}
         self._originals: dict[int, Any] = {}  # by the id of what each became
         self._copies: list[tuple[Any, list[Any]]] = []  # of lists and dicts, with their items
-        self._nbytes = 0
+        self._nbytes, self._site = 0, ""
         self.arrays: list[tuple[np.ndarray, Any]] = []
         """Each array that was handed over, and what the caller passed for it."""
 
@@ -109,7 +114,7 @@ class Handover:
         """Convert a value, and count that as one implicit download, unless it is all scalars."""
         converted = self.converted(value)
         if self._nbytes:
-            note_implicit_download(self._nbytes, purpose)
+            note_implicit_download(self._nbytes, purpose, site=self._site)
         return converted
 
     def converted(self, value: Any) -> Any:
@@ -135,6 +140,8 @@ class Handover:
             return np.ndarray
         if kind is slice:
             return slice(*map(self.converted, (value.start, value.stop, value.step)))
+        if kind in (zip, map) or (kind is GeneratorType and value.__name__ == "<genexpr>"):
+            return (Handover().of(item, "Iterating for a library") for item in value)
         if kind is FunctionType or kind is MethodType:
             may_give_ours = HOOKS in getattr(value, "__globals__", ()) or is_ours(value)
             return _Callback(value) if self._callbacks and may_give_ours else value
@@ -148,7 +155,8 @@ class Handover:
         if is_scalar(array):
             return array.get()[()]
         self._nbytes += array.nbytes
-        host = lend(array, with_base=False) if array.size else array.get()
+        self._site = self._site or users_line()[0]
+        host = lend(array, False, self._site) if array.size else array.get()
         self.arrays.append((host, array))
         return host
 

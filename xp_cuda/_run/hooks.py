@@ -9,12 +9,14 @@ import numpy as np
 
 import xp_cuda as xp
 from xp_cuda._core.views import is_scalar
+from xp_cuda._interop.keys import numpy_scalar
 from xp_cuda._run import array_class
 from xp_cuda._run.arrays import imitate_numpy
+from xp_cuda._run.handing import is_ours
 from xp_cuda._run.routing import container, route
 from xp_cuda._run.stand_ins import THEIR_CLASSES, stand_in
 
-__all__ = ["container", "import_all", "is_instance", "module", "route", "type_of"]
+__all__ = ["container", "import_all", "is_instance", "module", "numpy_scalar", "route", "type_of"]
 
 _OURS = xp.ndarray
 
@@ -46,4 +48,6 @@ def is_instance(value: Any, kinds: Any) -> bool:
         return True
     if type(kinds) is tuple:
         return any(is_instance(value, kind) for kind in kinds)
+    if is_ours(type(value)) and hasattr(value, "_theirs"):  # one of SciPy's distributions
+        return isinstance(value._theirs, kinds)
     return kinds in THEIR_CLASSES and isinstance(value, THEIR_CLASSES[kinds])

@@ -130,12 +130,12 @@ def _run_module(name: str, settings: Settings) -> None:
 
 
 def _run_script(script: str, settings: Settings) -> None:
-    path, spec = os.path.join(os.getcwd(), script), None
+    path = os.path.join(os.getcwd(), script)
     folder = os.path.dirname(os.path.realpath(path))
-    if not os.path.isfile(path):
-        if (spec := PathFinder.find_spec("__main__", [path])) is None:
-            _refuse(f"can't open file {path!r}: it is no script, nor a folder with __main__.py", 2)
+    if spec := PathFinder.find_spec("__main__", [path]):  # a folder, or a zip file
         folder, path = os.path.realpath(path), str(spec.origin)
+    elif os.path.isdir(path) or not os.path.exists(path):
+        _refuse(f"can't open file {path!r}: it is no script, nor a folder with __main__.py", 2)
     _put_first_on_path(folder)
     _check_packages(settings)
     start(dataclasses.replace(settings, folder=folder))

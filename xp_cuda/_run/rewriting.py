@@ -4,6 +4,8 @@ import numpy as np      is followed by   np = hooks.module("numpy")
 f(x)                    becomes          hooks.route(f)(x)
 isinstance(x, float)    becomes          hooks.is_instance(x, float)
 type(x)                 becomes          hooks.type_of(x)
+hasattr(x, "__len__")   becomes          hasattr(hooks.numpy_scalar(x), "__len__"), as in a `match`
+map(f, x)               becomes          map(hooks.route(f), x)
 frame["a"] = x          becomes          hooks.container(frame)["a"] = x
 """
 
@@ -38,7 +40,7 @@ _OUR_FUNCTIONS = frozenset(
     and name not in KEPT
 )
 _ARRAYS_METHODS = frozenset(
-    {"all", "any", "argmax", "argmin", "copy", "cumsum", "fill", "flatten", "item", "max", "mean"}
+    {"all", "any", "argmax", "argmin", "copy", "cumsum", "flatten", "item", "max", "mean"}
     | {"min", "ravel", "reshape", "squeeze", "std", "sum", "swapaxes", "transpose", "var"}
 )
 _NEVER_ARRAYS = frozenset({"bytes", "dict", "list", "set", "slice", "str", "tuple"})
@@ -57,12 +59,17 @@ def _imports(tree: ast.AST) -> Iterator[tuple[str, str]]:
             yield from ((f"{node.module}.{x.name}", x.asname or x.name) for x in node.names)
 
 
-def _packages(imports: list[tuple[str, str]]) -> set[str]:
-    return {source.partition(".")[0] for source, _ in imports}
+def _packages(tree: ast.AST) -> set[str]:
+    return {source.partition(".")[0] for source, _ in _imports(tree)}
 
 
 def uses_cupy(tree: ast.AST) -> bool:
-    return not _CUPY.isdisjoint(_packages(list(_imports(tree))))
+    return not _CUPY.isdisjoint(_packages(tree))
+
+
+def needs_real_numpy(tree: ast.AST) -> bool:
+    """CuPy's users tell host from device by the library, and Numba compiles NumPy's functions."""
+    return not (_CUPY | _NUMBA).isdisjoint(_packages(tree))
 
 
 def _root(node: ast.expr) -> str | None:
@@ -73,6 +80,15 @@ def _root(node: ast.expr) -> str | None:
 def _names_no_number(kinds: ast.expr) -> bool:
     parts = kinds.elts if isinstance(kinds, ast.Tuple) else [kinds]
     return all(isinstance(x, ast.Name) and x.id in _NEVER_ARRAYS for x in parts)
+
+
+def _hook_for_first_argument(builtin: str, arguments: list[ast.expr]) -> str | None:
+    match builtin, arguments:
+        case "map", [ast.Name() | ast.Attribute(), *_]:
+            return "route"
+        case "hasattr", [_, ast.Constant("__iter__" | "__len__")]:
+            return "numpy_scalar"
+    return None
 
 
 def _hook(name: str, *arguments: ast.expr, at: ast.AST) -> ast.Call:
@@ -89,18 +105,18 @@ def _statement(source: str, model: ast.AST) -> ast.stmt:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: ast.AST, imports: list[tuple[str, str]]) -> None:
-        self._defined, self._bound = set(), {name for _, name in imports}
+    def __init__(self, tree: ast.AST) -> None:
+        imports = list(_imports(tree))
+        self._imported = {name for _, name in imports}
+        functions, others = set(), set(self._imported)
         for node in ast.walk(tree):
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
-                self._bound.add(node.name)
-                if not node.decorator_list:
-                    self._defined.add(node.name)
+                (others if node.decorator_list else functions).add(node.name)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                self._bound.add(node.id)
+                others.add(node.id)
             elif isinstance(node, ast.arg):
-                self._bound.add(node.arg)
-        self._imported = {name for _, name in imports}
+                others.add(node.arg)
+        self._defined, self._bound = functions - others, functions | others
         self._numpy = {name for source, name in imports if source == "numpy"}
         self._quick = {name for source, name in imports if source.split(".")[0] in _QUICK_MODULES}
 
@@ -144,14 +160,25 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.Call:
         self.generic_visit(node)
         callee, given = node.func, [*node.args, *[keyword.value for keyword in node.keywords]]
-        if isinstance(callee, ast.Name) and callee.id in _TYPE_TESTS.keys() - self._bound:
+        builtin = callee.id if isinstance(callee, ast.Name) and callee.id not in self._bound else ""
+        if builtin in _TYPE_TESTS:
             is_simple = len(node.args) == len(given) < 3 and ast.Starred not in map(type, given)
             if is_simple and not (given[1:] and _names_no_number(given[1])):
-                return _hook(_TYPE_TESTS[callee.id], *node.args, at=node)
+                return _hook(_TYPE_TESTS[builtin], *node.args, at=node)
+        elif hook := _hook_for_first_argument(builtin, node.args):
+            node.args[0] = _hook(hook, node.args[0], at=node.args[0])
         elif not self._stays_direct(node):
             has_variables = not all(isinstance(x, ast.Constant) for x in given)
             if has_variables or getattr(callee, "attr", None) in _METHODS_ALWAYS_ROUTED:
                 node.func = _hook("route", callee, at=callee)
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.Match:
+        self.generic_visit(node)
+        if any(
+            isinstance(x, ast.MatchClass) for case in node.cases for x in ast.walk(case.pattern)
+        ):
+            node.subject = _hook("numpy_scalar", node.subject, at=node.subject)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.Subscript:
@@ -173,13 +200,9 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def rewritten(tree: ast.Module) -> ast.Module:
-    """Rewrite a tree in place, unless it needs the real NumPy.
-
-    CuPy's users tell host from device by the library, and Numba compiles NumPy's own functions.
-    """
-    imports = list(_imports(tree))
-    if _packages(imports).isdisjoint(_CUPY | _NUMBA):
-        _Rewriter(tree, imports).visit(tree)
+    """Rewrite a tree in place, unless it needs the real NumPy."""
+    if not needs_real_numpy(tree):
+        _Rewriter(tree).visit(tree)
     return tree
 
 
@@ -188,7 +211,7 @@ def with_hooks(tree: ast.Module) -> ast.Module:
 
     A module that uses Numba is not marked as the user's, and so is handed NumPy's arrays.
     """
-    packages = _packages(list(_imports(tree)))
+    packages = _packages(tree)
     if _NUMBA.isdisjoint(packages) or not _CUPY.isdisjoint(packages):
         for place, statement in enumerate(tree.body):
             is_docstring = not place and ast.get_docstring(tree, False) is not None

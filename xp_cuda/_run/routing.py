@@ -1,9 +1,12 @@
 """Deciding who is handed our arrays as they are, and who NumPy's copies of them."""
 
+import builtins
 import sys
+import types
 from collections.abc import Callable
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from inspect import isroutine
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,8 +16,7 @@ from xp_cuda._core import dtypes
 from xp_cuda._core.views import is_scalar
 from xp_cuda._engine import Converting, Guarded, Router
 from xp_cuda._run.fallback import PLAIN_TYPES, Fallback, method_on_host, on_host
-from xp_cuda._run.handing import HOST_TYPES, Handover, name_of
-from xp_cuda._run.rewriting import HOOKS
+from xp_cuda._run.handing import HOST_TYPES, Handover, is_the_users, name_of
 from xp_cuda._run.settings import SETTINGS
 from xp_cuda._run.stand_ins import THEIR_CLASSES
 
@@ -22,7 +24,7 @@ from xp_cuda._run.stand_ins import THEIR_CLASSES
 _READERS = frozenset(
     """
     array base64 binascii blake2 bz2 csv ctypes datetime decimal fractions gzip hashlib io json lzma
-    mmap socket sqlite3 statistics struct tempfile time wave zipfile zlib
+    mmap nt pathlib posix socket sqlite3 statistics struct tempfile time unittest wave zipfile zlib
     """.split()  # noqa: SIM905
 )
 # Installed libraries read arrays, but for these, which pass them on or work on the device.
@@ -34,6 +36,7 @@ _CARRIERS = frozenset(
 )
 # These compute with what the user's functions return. Others may rely on a function's identity.
 _CALLING_BACK = frozenset({"json", "numpy", "pandas", "scipy", "skimage", "sklearn", "xarray"})
+_PYTHONS_TYPES = {x for x in (vars(builtins) | vars(types)).values() if type(x) is type}
 
 
 class _Arguments(list[Any]):
@@ -70,7 +73,9 @@ def _module_of(callee: Any) -> str:
         callee = callee.__func__ if is_python else owner
     elif not isinstance(callee, FunctionType | type):
         callee = type(callee)
-    return str(callee.__module__)
+    # A compiled class that names no module, such as f2py's, claims to be a builtin.
+    is_unnamed = isinstance(callee, type) and callee.__module__ == "builtins"
+    return "unknown" if is_unnamed and callee not in _PYTHONS_TYPES else str(callee.__module__)
 
 
 def _cast(kind: type[np.generic]) -> Callable[..., Any]:
@@ -99,9 +104,35 @@ def _resampled_by_scipy(method: Any) -> Callable[..., Any]:
     return lambda *args, **kwargs: on_host(resample, (*made_of, *args), kwargs)
 
 
+def _with_functions_routed(make: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An operator's `matvec` may be a library's, such as the `solve` of SciPy's factors."""
+
+    def routed(value: Any) -> Any:
+        return route(value) if isroutine(value) else value
+
+    return make(*map(routed, args), **{name: routed(x) for name, x in kwargs.items()})
+
+
+def _unbound(method: Any) -> Callable[..., Any]:
+    """Have `numpy.ndarray.sum(x)` take either kind of array."""
+
+    def call(array: Any, /, *args: Any, **kwargs: Any) -> Any:
+        bound = getattr(array, method.__name__) if type(array) is xp.ndarray else None
+        return route(bound or method.__get__(array))(*args, **kwargs)
+
+    return call if method.__objclass__ is np.ndarray else method
+
+
+def _routed_partial(callee: Any) -> Callable[..., Any]:
+    function = route(callee.func)
+    return callee if function is callee.func else partial(function, *callee.args, **callee.keywords)
+
+
 def _judge_ours(callee: Any, module: str) -> Callable[[Any], Any] | None:
     if isinstance(callee, type) and callee in THEIR_CLASSES:
         guarded = Guarded(PLAIN_TYPES, Fallback(THEIR_CLASSES[callee]), callee)
+        if callee.__name__ == "LinearOperator":
+            return lambda _: partial(_with_functions_routed, guarded)
         return lambda _: guarded
     if not isinstance(callee, MethodType):
         return None
@@ -118,6 +149,10 @@ def _judge(callee: Any) -> Callable[[Any], Any] | None:
         return _to_library
     if isinstance(callee, type) and issubclass(callee, np.generic):
         return _cast if callee in dtypes.SCALAR_TYPES else _to_library
+    if type(callee) is MethodDescriptorType:
+        return _unbound
+    if type(callee) is partial:
+        return _routed_partial
     module = _module_of(callee)
     package = module.partition(".")[0]
     if package == "xp_cuda":
@@ -127,7 +162,7 @@ def _judge(callee: Any) -> Callable[[Any], Any] | None:
             return None
     elif package in _CARRIERS or module == "None":
         return None
-    if HOOKS in getattr(sys.modules.get(module), "__dict__", ()):
+    if is_the_users(module):
         return None
     return _to_calling_library if package in _CALLING_BACK else _to_library
 

@@ -1,4 +1,4 @@
-"""What our sparse arrays do differently once they stand in for SciPy's."""
+"""What our sparse arrays and SciPy's do differently once a program mixes them."""
 
 import functools
 from collections.abc import Callable
@@ -14,6 +14,21 @@ from xp_cuda._run.handing import Handover, reduced_as_theirs
 
 _MAKING_MATRICES = ("__add__", "__radd__", "__rsub__", "__sub__", "mean", "sum", "todense")
 _IN_PLACE = ("prune", "resize", "set_shape")
+# SciPy's raise for our scalars and sparse arrays, where they could leave the work to ours.
+_UNYIELDING = (
+    "mul",
+    "imul",
+    "matmul",
+    "truediv",
+    "itruediv",
+    "pow",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+)
 
 
 def _borrowed(name: str) -> Callable[..., Any]:
@@ -48,11 +63,25 @@ def _giving_matrices(ours: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
+def _taking_ours(theirs: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    @functools.wraps(theirs)
+    def operate(self: Any, other: Any) -> Any:
+        return theirs(self, Handover().of(other, "Operating on one of SciPy's sparse arrays"))
+
+    return operate
+
+
 def imitate_scipy() -> None:
+    for theirs in vars(scipy.sparse).values():
+        if isinstance(theirs, type) and hasattr(theirs, "tolil"):
+            for name in (f"__{x}__" for x in _UNYIELDING):
+                replace(theirs, name, _taking_ours(getattr(theirs, name)))
     for class_name in sparse.__all__:
         ours, theirs = getattr(sparse, class_name), getattr(scipy.sparse, class_name, None)
         if isinstance(ours, type) and hasattr(theirs, "tolil"):
             replace(ours, "__reduce_ex__", reduced_as_theirs)
+            replace(ours, "__repr__", lambda array: repr(array.get()))
+            replace(ours, "__str__", lambda array: str(array.get()))
             for name in _MAKING_MATRICES if class_name.endswith("_matrix") else ():
                 replace(ours, name, _giving_matrices(getattr(ours, name)))
             for name in set(dir(theirs)).difference(dir(ours)):

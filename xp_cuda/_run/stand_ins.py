@@ -14,7 +14,7 @@ import numpy as np
 import xp_cuda as xp
 from xp_cuda._engine import Guarded
 from xp_cuda._run import array_class
-from xp_cuda._run.fallback import PLAIN_TYPES, Fallback, on_host
+from xp_cuda._run.fallback import PLAIN_TYPES, UNVIEWED_TYPES, Fallback, on_host
 from xp_cuda._run.handing import is_ours, reduced_as_theirs
 from xp_cuda._run.numpy_answers import AS_IN_NUMPY
 from xp_cuda._run.rewriting import KEPT
@@ -30,15 +30,16 @@ _COUNTERPARTS = {
     **{f"scipy.{x}": f"xp_cuda.scipy.{x}" for x in SCIPY_MODULES},
     "scipy": "xp_cuda.scipy",
 }
-# Given one of NumPy's arrays, these return a view of it, through which the program may write.
+# Given one of NumPy's arrays, these return it or a view of it, through which the program may write.
 _VIEWS = frozenset(
     """
-    array_split as_strided atleast_1d atleast_2d atleast_3d dsplit expand_dims flip fliplr flipud
-    hsplit imag matrix_transpose moveaxis permute_dims ravel real reshape rollaxis rot90 split
-    squeeze swapaxes transpose unstack vsplit may_share_memory shares_memory ndim shape size
+    array_split as_strided asanyarray asarray asarray_chkfinite ascontiguousarray asfortranarray
+    astype atleast_1d atleast_2d atleast_3d dsplit expand_dims flip fliplr flipud hsplit imag
+    matrix_transpose moveaxis permute_dims ravel real real_if_close require reshape rollaxis rot90
+    split squeeze swapaxes transpose trim_zeros unstack vsplit
+    may_share_memory shares_memory ndim shape size
     """.split()  # noqa: SIM905
 )
-_DEVICE_TYPES: set[type] = {xp.ndarray, int, bool, tuple, list, str, type(None)}
 _SEEDED = {"scipy.sparse": ("rand", "random", "random_array")}
 
 THEIR_CLASSES: dict[type, type] = {}
@@ -53,7 +54,7 @@ class _Function(Guarded):
         if ours is None:
             super().__init__(set(), lambda f, args, kwargs, _: on_host(f, args, kwargs), theirs)
         else:
-            kinds = _DEVICE_TYPES if makes_views else PLAIN_TYPES
+            kinds = UNVIEWED_TYPES if makes_views else PLAIN_TYPES
             super().__init__(kinds, Fallback(theirs, makes_views), ours)
         functools.update_wrapper(self, theirs, updated=())
         self._theirs, self._path = theirs, f"{module}:{name}"
@@ -145,4 +146,8 @@ def stand_in(name: str) -> ModuleType:
 
     vars(module).update({x: vars(real)[x] for x in ("__loader__", "__package__", "__spec__")})
     vars(module).update(__getattr__=find, __dir__=lambda: dir(real))
+    if real is np:  # for `eval(formula, vars(np))`
+        for member, value in list(vars(np).items()):
+            if member in np.__all__ and not isinstance(value, ModuleType):
+                find(member)
     return module

@@ -4,8 +4,12 @@ import os
 import sys
 from types import TracebackType
 
+from xp_cuda._core.errors import DeviceUnavailableError
+
 STAND_IN_FRAME = "<on the host>"
 """The name of a frame of ours that poses as the user's."""
+
+Report = tuple[type[BaseException], BaseException, TracebackType | None]
 
 _HIDDEN = ("xp_cuda", "runpy", "importlib", "_frozen_importlib", "_frozen_importlib_external")
 
@@ -31,13 +35,25 @@ def _trim(error: BaseException | None, seen: set[int]) -> None:
         _trim(related, seen)
 
 
+def without_our_frames(error: BaseException) -> Report:
+    """Edit an error's traceback, unless XP_CUDA_DEBUG is 1, and return its `sys.exc_info`."""
+    if not _is_debugging():
+        _trim(error, set())
+    return type(error), error, error.__traceback__
+
+
+def _is_debugging() -> bool:
+    return os.environ.get("XP_CUDA_DEBUG") == "1"
+
+
 def hide_our_frames() -> None:
-    """Put a filter ahead of the hook that the program has left, unless XP_CUDA_DEBUG is 1."""
+    """Put a filter ahead of the hook that the program has left."""
     show = sys.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
-        _trim(error, set())
-        show(kind, error, error.__traceback__)
+        if isinstance(error, DeviceUnavailableError) and not _is_debugging():
+            print(f"error: {error}", file=sys.stderr)
+        else:
+            show(*without_our_frames(error))
 
-    if os.environ.get("XP_CUDA_DEBUG") != "1":
-        sys.excepthook = hook
+    sys.excepthook = hook

@@ -12,8 +12,10 @@ import json
 import numbers
 import pickle
 import random
+import sqlite3
 import statistics
 import threading
+import unittest
 
 import numpy as np
 import numpy.linalg as la
@@ -125,6 +127,11 @@ def type_tests():
     match x:
         case np.ndarray():
             yield "matched"
+    match total:
+        case float():
+            yield "a float"
+    yield hasattr(total, "__len__"), hasattr(x, "__len__"), hasattr(count, "__iter__")
+    unittest.TestCase().assertIsInstance(total, float)
 
 
 @case
@@ -155,6 +162,69 @@ def writes_reach_their_arrays():
     yield y
     io.BytesIO(x[:3].tobytes()).readinto(y)
     yield y
+
+
+@case
+def conversions_of_host_memory_are_views():
+    memory = array.array("d", [0] * 8)
+    host = np.frombuffer(memory)
+    np.asarray(memory)[0] = 1
+    np.asarray(host, dtype=float)[1] = 2
+    np.ascontiguousarray(host)[2] = 3
+    np.require(host)[3] = 4
+    np.ravel(host.view(np.memmap))[4] = 5
+    yield memory, np.asanyarray(host) is host
+
+
+@case
+def addresses():
+    rows, source = np.zeros((3, 20_000)), np.arange(20_000.0)
+    addresses = [row.ctypes.data for row in rows]
+    for address in addresses:
+        ctypes.memmove(address, source.ctypes.data, source.nbytes)
+        source += 1
+    yield rows.sum(axis=1), source.ctypes.data == source.ctypes.data
+
+
+class _Store:
+    def dumps(self):
+        """Not the `dumps` that is called below."""
+
+
+@case
+def functions_reached_indirectly():
+    from json import dumps
+
+    yield dumps(x[1]), list(map(json.dumps, x)), functools.partial(json.dumps, indent=1)(x[1])
+    yield np.ndarray.sum(x), list(map(np.ndarray.tolist, [x, names])), str.upper("a")
+    yield eval("arccosh(2.0)", dict(vars(np)))
+    database = sqlite3.connect(":memory:")
+    database.execute("create table t(a, b)")
+    database.executemany("insert into t values (?, ?)", zip(x, -x, strict=True))
+    yield database.execute("select sum(a), min(b) from t").fetchall()
+    database.close()
+
+
+class _Tensor:
+    """Like a library's, its operators take NumPy's scalars, and NumPy's leave the work to it."""
+
+    __module__, __array_priority__ = "library", 1000
+
+    def __array__(self, dtype=None, copy=None):
+        return np.frombuffer(bytes(8))
+
+    def __array_wrap__(self, *_):
+        return "wrapped"
+
+    def __mul__(self, other):
+        return "a tensor" if other.__class__ is np.float64 else NotImplemented
+
+    __rmul__ = __mul__
+
+
+@case
+def another_librarys_arrays():
+    yield _Tensor() * x[1], x[1] * _Tensor(), np.exp(_Tensor())
 
 
 @case

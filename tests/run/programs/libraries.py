@@ -33,6 +33,7 @@ def with_pandas():
     frame.loc[labels[1], "a"] += x.sum()
     frame.at[0, "b"] = labels.max()
     yield frame, frame.dtypes, frame.apply(lambda row: np.hypot(row.a, row.b), axis=1)
+    yield labels[1] * pd.Timedelta("1h"), labels * pd.Timedelta("1h")
     limit = x.mean()  # noqa: F841
     yield frame.query("a > @limit"), frame.a.apply(np.sqrt), frame.groupby("b").a.agg(np.ptp)
     np.random.seed(1)
@@ -45,6 +46,7 @@ def with_images_and_files():
     yield np.asarray(image.resize((labels.max(), 1))) + 1
     axes = Figure().subplots(labels.max())[0]
     yield axes.plot(x, x**2, linewidth=x[2])[0].get_xydata(), axes.hist(x, labels.max())[0]
+    yield axes.fill(x, x, alpha=x[1])[0].get_alpha()
     with h5py.File(io.BytesIO(), "w") as file:
         file["x"], file.attrs["mean"], target = x, x.mean(), np.zeros(6)
         file["x"].read_direct(target)
@@ -71,6 +73,12 @@ def with_scipy():
     matrix[0, 1] = x[2]
     yield sparse.linalg.spsolve(matrix.tocsr(), x), matrix @ x, sparse.issparse(matrix)
     yield isinstance(matrix.tocsr(), sparse.csr_matrix), sparse.csr_array(np.eye(6)) @ x
+    matrix /= x[2]
+    yield (matrix * x[3]).sum(), (x[3] * matrix).sum(), (matrix @ sparse.eye(6)).sum()
+    factors = sparse.linalg.spilu(matrix.tocsc())
+    yield sparse.linalg.LinearOperator((6, 6), factors.solve) @ x
+    yield sparse.csr_array(np.eye(2)), str(sparse.csr_array(np.eye(2)))
+    yield isinstance(stats.norm, stats.rv_continuous)
     grown = sparse.csr_array(np.diag(x))
     grown.resize(7, 6)
     yield grown @ x, grown.argmax(), grown.todok()[2, 2], sparse.eye(2, format="lil").format
