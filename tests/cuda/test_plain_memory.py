@@ -30,6 +30,12 @@ def pool(_device):
     pool.set_kind(before)
 
 
+@pytest.fixture
+def has_pools(_device):
+    if not backend_for(None).gpu.has_memory_pools:
+        pytest.skip("needs a GPU with memory pools")
+
+
 def address_of(array):
     """`array.data.ptr` would count as an export, and keep the block from being reused."""
     xp.evaluate(array)
@@ -74,9 +80,7 @@ def test_a_full_gpu_gets_its_idle_blocks_back_and_then_an_exact_size(pool, monke
         xp.empty(LARGE + MIB + 1, "uint8")
 
 
-def test_each_new_array_is_of_the_kind_that_is_chosen(pool):
-    if not backend_for(None).gpu.has_memory_pools:
-        pytest.skip("the GPU has no memory pools")
+def test_each_new_array_is_of_the_kind_that_is_chosen(pool, has_pools):
     kept = []
     for kind in ("pool", "plain", "pool", "plain"):
         pool.set_kind(kind)
@@ -172,6 +176,10 @@ def test_another_process_reads_and_writes_an_array_by_its_handle(pool):
     assert_same(arrays, [2 * np.arange(a.size) for a in arrays])
     with pytest.raises(ValueError, match="64 bytes, not 3"):
         xp.cuda.runtime.ipcOpenMemHandle(b"abc")
+
+
+@pytest.mark.gpu
+def test_memory_from_a_pool_has_no_handle_and_the_error_names_the_fix(pool, has_pools):
     pool.set_kind("pool")
     pooled = xp.arange(5)
     with pytest.raises(xp.cuda.CudaError, match="XP_CUDA_ALLOCATOR=plain"):

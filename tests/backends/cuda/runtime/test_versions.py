@@ -8,7 +8,7 @@ from cuda.bindings import driver as cu
 import xp_cuda as xp
 from xp_cuda._backends import cuda
 from xp_cuda._backends.cuda import prebuilding
-from xp_cuda._backends.cuda.runtime import cache, compiler, context, driver, raw
+from xp_cuda._backends.cuda.runtime import cache, compiler, context, driver, raw, report
 
 
 @pytest.fixture
@@ -59,6 +59,13 @@ def test_what_is_too_old_gets_one_sentence(machine, capability, version, error, 
     with pytest.raises(error, match=message) as caught:
         cuda.open_device(0)
     assert "\n" not in str(caught.value)
+
+
+def test_no_extra_is_said_to_fit_a_gpu_that_is_too_old(machine, monkeypatch):
+    machine((6, 1), 13000)
+    monkeypatch.setattr(report, "_LIBRARIES", {})
+    lines = dict(cuda.describe())
+    assert lines["cuda:0"].endswith("too old for xp_cuda") and "extra that fits" not in lines
 
 
 def test_cuda_12_takes_a_v100_and_driver_525(machine):

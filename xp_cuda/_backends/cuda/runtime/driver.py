@@ -111,8 +111,12 @@ class Gpu:
         """Of those that the driver runs. CUDA 13 does not compile for Volta."""
         return self.driver_version if self.capability >= (7, 5) else min(self.driver_version, 12090)
 
+    @property
+    def is_too_old(self) -> bool:
+        return self.capability < _OLDEST_CAPABILITY
+
     def check_age(self) -> None:
-        if self.capability < _OLDEST_CAPABILITY:
+        if self.is_too_old:
             has, needed = ("{}.{}".format(*x) for x in (self.capability, _OLDEST_CAPABILITY))
             raise DeviceUnavailableError(
                 f"the {self.name} is too old: its compute capability is {has}, and xp_cuda needs "

@@ -33,12 +33,11 @@ def describe() -> Iterator[tuple[str, str]]:
         yield "driver", f"CUDA {driver.version_text(driver.start())}"
         gpus = [driver.Gpu(ordinal) for ordinal in range(driver.device_count())]
         for gpu in gpus:
-            yield (
-                f"cuda:{gpu.ordinal}",
-                f"{gpu.name}, {gpu.architecture}, {gpu.memory / 2**30:.1f} GiB",
-            )
-        if gpus:
-            cuda = min(gpu.newest_cuda for gpu in gpus)
+            facts = f"{gpu.name}, {gpu.architecture}, {gpu.memory / 2**30:.1f} GiB"
+            facts += ", no memory pools" * (not gpu.has_memory_pools)
+            yield f"cuda:{gpu.ordinal}", facts + ", too old for xp_cuda" * gpu.is_too_old
+        if usable := [gpu for gpu in gpus if not gpu.is_too_old]:
+            cuda = min(gpu.newest_cuda for gpu in usable)
             yield "extra that fits", driver.install_command(cuda)
     except DeviceUnavailableError as error:
         yield "driver", f"{error}: to use a GPU, {driver.UPDATE_DRIVER}"
