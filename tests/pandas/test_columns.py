@@ -48,7 +48,8 @@ def test_moving_a_frame(plain):
     assert_frame_equal(to_host(moved), mixed)
     assert to_host(moved).attrs == {"unit": "m"}
     moved.iloc[0, 3] = "z"
-    assert mixed.text.iloc[0] == "a"
+    moved.columns.name = "renamed"
+    assert mixed.text.iloc[0] == "a" and mixed.columns.name is None
     twins = pd.concat([plain.x, plain.x], axis=1)
     assert_frame_equal(to_host(to_device(twins)), twins)
     assert_frame_equal(to_host(to_device(plain[[]])), plain[[]])

@@ -27,6 +27,7 @@ for _name in (
     if _name not in globals() and hasattr(common, _name):
         globals()[_name] = getattr(common, _name)
 
+IS_3_0 = pd.__version__.startswith("3.0.")
 NO_NAN = "the test needs integers that are missing, and these become floats, as in NumPy columns"
 NEED_MISSING_INTEGERS = {
     *("test_align", "test_align_frame", "test_align_series_frame", "test_argmin_argmax_all_na"),
@@ -47,6 +48,9 @@ def dtype(request):
     dtype = DeviceDtype(request.param)
     if dtype.kind != "f" and request.node.originalname in NEED_MISSING_INTEGERS:
         pytest.skip(NO_NAN)
+    if (request.param, request.node.originalname) == ("float32", "test_map") and IS_3_0:
+        reason = "pandas 3.0 maps Python's floats to float64, as it does for a NumPy column"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     return dtype
 
 

@@ -31,7 +31,7 @@ def _rebuilt(table: Any, columns: list[Any], index: Any) -> Any:
     else:  # a Series keeps a column of objects from being taken for text
         series = (pd.Series(column, index, column.dtype, copy=False) for column in columns)
         result = table._constructor(dict(enumerate(series)), index, copy=False)
-        result.columns = table.columns
+        result.columns = table.columns.view()
     return result.__finalize__(table)
 
 
@@ -56,7 +56,7 @@ def rows_at(table: Any, positions: xp.ndarray, ignore_index: bool = False) -> An
 def _moved(table: Any, move: Callable[[Any], Any], move_index: Callable[[Any], Any]) -> Any:
     if not isinstance(table, pd.DataFrame | pd.Series):
         raise TypeError(f"expected a DataFrame or a Series, not {type(table).__name__}")
-    return _rebuilt(table, list(map(move, columns_of(table))), move_index(table.index))
+    return _rebuilt(table, list(map(move, columns_of(table))), move_index(table.index).view())
 
 
 def to_device(table: _Table, device: str | xp.Device | None = None) -> _Table:

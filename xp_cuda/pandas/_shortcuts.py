@@ -1,7 +1,7 @@
 """Wrappers for the steps in which pandas has no hook for an extension array.
 
-Each steps in only for columns on the device, and gives what pandas would. Otherwise it returns
-NotImplemented, and pandas' own code runs.
+Each steps in only for columns on the device, and gives what NumPy's would. Otherwise it returns
+NotImplemented, and pandas' own code runs. The parameters have pandas' names.
 """
 
 import functools
@@ -31,6 +31,9 @@ from xp_cuda.pandas._values import is_on_device
 
 _Function = Callable[..., Any]
 _INSIDE_PANDAS = os.path.join(os.path.dirname(pd.__file__), "<a wrapper of xp_cuda.pandas>")
+_FORMAT_SETTINGS = (
+    "decimal", "digits", "float_format", "justify", "leading_space", "na_rep", "quoting", "space",
+)  # fmt: skip
 
 
 def _ahead_of(owner: Any, name: str) -> Callable[[_Function], _Function]:
@@ -96,12 +99,8 @@ def _sorted(
 ) -> Any:
     directions = ascending if isinstance(ascending, list | tuple) else [ascending] * len(keys)
     is_plain = axis in (0, "index") and key is None and not others
-    if not (
-        is_plain
-        and keys
-        and len(directions) == len(keys)
-        and all(x in (True, False) for x in directions)
-    ):
+    is_valid = 0 < len(keys) == len(directions) and all(x in (True, False) for x in directions)
+    if not (is_plain and is_valid):
         return NotImplemented
     order = sort_order(keys[-1]._data, directions[-1], na_position)
     for column, direction in zip(keys[-2::-1], directions[-2::-1], strict=True):
@@ -111,19 +110,17 @@ def _sorted(
 
 @_ahead_of(pd.Series, "sort_values")
 def _sorted_series(series: Any, **options: Any) -> Any:
-    return (
-        _sorted(series, [series._values], **options) if is_all_on_device(series) else NotImplemented
-    )
+    if not is_all_on_device(series):
+        return NotImplemented
+    return _sorted(series, [series._values], **options)
 
 
 @_ahead_of(pd.DataFrame, "sort_values")
 def _sorted_frame(frame: Any, by: Any, **options: Any) -> Any:
     if not (is_all_on_device(frame) and frame.columns.is_unique and frame.columns.nlevels == 1):
         return NotImplemented
-    labels = by if isinstance(by, list) else [by]
-    if not all(
-        is_hashable(x) and x in frame.columns and x not in frame.index.names for x in labels
-    ):
+    labels, levels = by if isinstance(by, list) else [by], frame.index.names
+    if not all(is_hashable(x) and x in frame.columns and x not in levels for x in labels):
         return NotImplemented
     return _sorted(frame, [frame[label]._values for label in labels], **options)
 
@@ -159,20 +156,20 @@ groupby.get_grouper = _grouper
 
 
 @_ahead_of(merge, "_factorize_keys")
-def _matched(left: Any, right: Any, *args: Any, **options: Any) -> Any:
+def _matched(lk: Any, rk: Any, *args: Any, **options: Any) -> Any:
     """pandas' hash tables fail on the keys of extension columns whose dtypes differ."""
-    if not (isinstance(left, DeviceArray) or isinstance(right, DeviceArray)):
+    if not (isinstance(lk, DeviceArray) or isinstance(rk, DeviceArray)):
         return NotImplemented
-    keys = [x.to_numpy() if isinstance(x, DeviceArray) else x for x in (left, right)]
+    keys = [x.to_numpy() if isinstance(x, DeviceArray) else x for x in (lk, rk)]
     return merge._factorize_keys(*keys, *args, **options)
 
 
 @_ahead_of(algorithms, "diff")
-def _changes(values: Any, n: Any, axis: int = 0) -> Any:
+def _changes(arr: Any, n: Any, axis: int = 0) -> Any:
     """pandas would use `^` on bools, which takes the missing ones for false."""
-    if not (isinstance(values, DeviceArray) and values.dtype.kind == "b" and axis == 0):
+    if not (isinstance(arr, DeviceArray) and arr.dtype.kind == "b" and axis == 0):
         return NotImplemented
-    return abs(algorithms.diff(values.astype(DeviceDtype(float)), n))
+    return abs(algorithms.diff(arr.astype(DeviceDtype(float)), n))
 
 
 @_ahead_of(BlockManager, "_interleave")
@@ -191,17 +188,7 @@ def _as_text(formatter: Any) -> Any:
     """pandas has cut the column down to the rows shown. They print as a NumPy column's would."""
     if not isinstance(formatter.values, DeviceArray):
         return NotImplemented
-    names = [
-        "float_format",
-        "na_rep",
-        "digits",
-        "space",
-        "justify",
-        "decimal",
-        "leading_space",
-        "quoting",
-    ]
-    settings = {name: getattr(formatter, name) for name in names}
+    settings = {name: getattr(formatter, name) for name in _FORMAT_SETTINGS}
     return formats.format_array(formatter.values._data.get(), formatter.formatter, **settings)
 
 

@@ -17,8 +17,9 @@ _WIDEST = {"b": 1, "i": 8, "u": 8, "f": 8, "c": 16}
 
 
 def is_number(value: object) -> bool:
-    is_numpy = isinstance(value, np.generic)
-    return is_numeric(value.dtype) if is_numpy else isinstance(value, int | float | complex)  # type: ignore[attr-defined]
+    if isinstance(value, np.generic):
+        return is_numeric(value.dtype)
+    return isinstance(value, int | float | complex)
 
 
 def is_numeric(dtype: object) -> bool:
@@ -92,7 +93,7 @@ def operand(value: Any, like: xp.ndarray) -> Any:
     return xp.asarray(value, device=like.device) if value.ndim else value[()]
 
 
-def _equals_some(number: Any, dtype: DType) -> bool:
+def _is_held_exactly(number: Any, dtype: DType) -> bool:
     """Tell whether a dtype has this very number. Python compares an int and a float exactly."""
     try:
         with np.errstate(all="ignore"):
@@ -107,7 +108,7 @@ def matchable(values: Any, x: xp.ndarray) -> xp.ndarray:
     given = operand(values, x) if hasattr(values, "dtype") else None
     if given is None:
         numbers = [n.item() if isinstance(n, np.generic) else n for n in values if is_number(n)]
-        numbers = [n for n in numbers if _equals_some(n, x.dtype)]
+        numbers = [n for n in numbers if _is_held_exactly(n, x.dtype)]
         return xp.asarray(numbers, x.dtype, device=x.device)
     alike: xp.ndarray = given.astype(x.dtype)
     is_exact = (alike == given) & (alike.astype(given.dtype) == given)
