@@ -23,7 +23,7 @@ _PRIVATE = (
     "cupy.cuda.cusolver", "cupy.cuda.cusparse", "cupy.cuda.cutensor", "cupy.cuda.driver",
     "cupy.cuda.function", "cupy.cuda.nvrtc", "cupyx.cusolver", "cupyx.cusparse", "cupyx.cutensor",
 )  # fmt: skip
-_PUBLIC = ("cupy.cuda.memory_hook", "cupy.cuda.memory_hooks", "cupy.cuda.nccl")
+_PUBLIC = ("cupy.cuda.memory_hook", "cupy.cuda.memory_hooks")
 _PUBLIC_GENERATORS = ("MRG32k3a", "XORWOW")
 
 # Tests ask these whether to run, or set them to choose among CuPy's own implementations.

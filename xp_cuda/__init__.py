@@ -6,6 +6,7 @@ The names are NumPy's, and `help` on one says how it differs and whether it wait
 - `linalg`, `fft`, `random`, `emath`, `lib`, `testing` and `typing` follow NumPy's modules.
 - `special`, `sparse` and `scipy` follow SciPy's, and `pandas` keeps a frame's columns on the GPU.
 - `cuda` has streams, events, memory and graphs, and `results` the types that functions return.
+- `distributed` has collective operations among GPUs.
 
 `python -m xp_cuda info` lists the devices, and `python -m xp_cuda migrate` scans a NumPy program.
 
@@ -246,9 +247,10 @@ _publish(__name__, results.__name__)
 _install_former_modules()
 
 # To keep the import quick.
-_ON_DEMAND = ("pandas", "random", "scipy", "sparse", "testing", "typing")
+_ON_DEMAND = ("distributed", "pandas", "random", "scipy", "sparse", "testing", "typing")
 if _typing.TYPE_CHECKING:
     # Not `pandas`, which is written over this module: a checker needs `import xp_cuda.pandas`.
+    from xp_cuda import distributed as distributed
     from xp_cuda import random
     from xp_cuda import scipy as scipy
     from xp_cuda import sparse as sparse

@@ -11,7 +11,7 @@ from xp_cuda.scipy._mirror import KINDS
 # In the order of the reference. What two of them export belongs to the first.
 MODULES = (
     "", "linalg", "fft", "random", "special", "sparse", "sparse.linalg", "cuda", "emath",
-    "lib.stride_tricks", "lib.array_utils", "testing", "results", "pandas",
+    "lib.stride_tricks", "lib.array_utils", "testing", "results", "pandas", "distributed",
     "scipy.ndimage", "scipy.signal", "scipy.fft",
     "scipy.linalg", "scipy.optimize", "scipy.integrate", "scipy.interpolate", "scipy.stats",
     "scipy.sparse.linalg", "scipy.sparse.csgraph", "scipy.spatial", "scipy.spatial.distance",

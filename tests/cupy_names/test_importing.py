@@ -16,7 +16,7 @@ def check(program, **environment):
 def test_an_installed_cupy_is_out_of_reach(tmp_path):
     (tmp_path / "cupy" / "cuda").mkdir(parents=True)
     (tmp_path / "cupy_backends.py").write_text("")
-    for name in ("__init__", "cuda/__init__", "cuda/nccl"):
+    for name in ("__init__", "cuda/__init__", "cuda/cutensor"):
         (tmp_path / "cupy" / f"{name}.py").write_text("")
     check(
         f"""
@@ -32,7 +32,7 @@ xp.stand_in_for_cupy()
 import cupy, cupyx.jit
 from cupy.cuda.texture import __name__
 from cupy.cuda.runtime import memcpyDefault
-assert importlib.util.find_spec("cupy.cuda.nccl") is None
+assert importlib.util.find_spec("cupy.cuda.cutensor") is None
 assert importlib.util.find_spec("cupy").name == "cupy"
 assert importlib.util.find_spec("cupy_backends") is None
 assert cupy.ndarray is xp.ndarray and cupy.cuda.stream.Event is xp.cuda.Event

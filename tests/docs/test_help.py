@@ -105,7 +105,7 @@ def test_what_is_ours_alone_has_its_parameters_and_an_example():
 
 def examples():
     for member in FIRST_NAMES:
-        if ">>>" in (text := member.value.__doc__ or ""):
+        if ">>>" in (text := member.value.__doc__ or "") and member.module != "distributed":
             simulated = not re.search(r"xp\.(Raw|cuda\.capture)", text)
             marks = [pytest.mark.kernels if simulated else pytest.mark.gpu] * (
                 "Needs a GPU" in text

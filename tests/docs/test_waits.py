@@ -22,6 +22,7 @@ NOT_RUN = {
     *("cuda.malloc_managed", "stand_in_for_cupy"),
     *("RawKernel.compile", "RawModule.compile", "RawModule.get_function", "RawModule.get_global"),
     *("cuda.capture", "cuda.Graph.launch", "cuda.Stream.begin_capture", "cuda.Stream.end_capture"),
+    *[member.path for member in members() if member.module == "distributed"],  # nor has it NCCL
 }
 
 

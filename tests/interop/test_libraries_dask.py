@@ -1,12 +1,14 @@
 """dask arrays whose chunks are ours, in this process and on a cluster of two."""
 
+import pickle
 from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
 
 import xp_cuda as xp
-from tests.oracle import assert_same, run_python, sample
+from tests.clusters import local_client
+from tests.oracle import BFLOAT16, DTYPES, assert_same, run_python, sample
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -34,6 +36,10 @@ IN_THIS_PROCESS = [
     "da.percentile(d.ravel(), [25, 50])",
     "da.histogram(d, bins=4, range=(-2, 2))[0]",
 ]
+
+
+class Marked(xp.ndarray):
+    pass
 
 
 def compare(expression, scheduler):
@@ -127,20 +133,7 @@ def test_a_reduction_streams_through_less_memory_than_its_data():
 
 @pytest.fixture(scope="module")
 def client():
-    distributed = pytest.importorskip("distributed")
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "memory_limit": 0,  # near a limit a worker pauses, and its tasks wait for ever
-        # With no dashboard the scheduler still serves HTTP, by default on a fixed port.
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    }
-    with (
-        distributed.LocalCluster(**options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
+    with local_client() as client:
         yield client
 
 
@@ -160,3 +153,37 @@ def test_workers_report_the_size_of_a_chunk(client):
     chunk = client.submit(xp.ones, 1 << 16)
     chunk.result(60)
     assert client.nbytes([chunk.key], summary=False) == {chunk.key: 8 << 16}
+
+
+def round_trip(x, *families):
+    protocol = pytest.importorskip("distributed.protocol")
+    header, frames = protocol.serialize(x, families or None, on_error="raise")
+    return header["serializer"], frames, protocol.deserialize(header, frames)
+
+
+@pytest.mark.parametrize(
+    "host", [*(sample((4, 6), dtype) for dtype in DTYPES), DATA.astype(BFLOAT16)]
+)
+def test_a_chunk_is_one_frame_of_its_bytes(host):
+    for view in (lambda a: a, lambda a: a.T, lambda a: a[::-1, ::2], lambda a: a[:0]):
+        family, (frame,), back = round_trip(view(xp.asarray(host)))
+        assert (family, frame.nbytes) == ("dask", view(host).nbytes)
+        assert_same(back, view(host))
+        assert back.flags.writeable and back.flags.f_contiguous == view(host).flags.f_contiguous
+
+
+def test_a_chunk_keeps_what_a_pickle_does():
+    assert repr(round_trip(xp.arange(3).sum())[2]) == repr(xp.arange(3).sum())
+    assert round_trip(xp.ones(2, device="cpu"), "cuda", "dask")[2].device == "cpu"
+    family, _, back = round_trip(xp.ones(2).view(Marked))
+    assert (family, type(back)) == ("pickle", type(pickle.loads(pickle.dumps(back))))
+
+
+@pytest.mark.gpu
+def test_for_ucx_a_chunk_stays_on_the_gpu():
+    x = xp.asarray(DATA)
+    for view in (lambda a: a, lambda a: a.T, lambda a: a[::-1, ::2], lambda a: a[1, 2, ...]):
+        family, (frame,), back = round_trip(view(x), "cuda", "dask")
+        assert (family, frame.__cuda_array_interface__["shape"]) == ("cuda", (view(x).nbytes,))
+        assert_same(back, view(DATA))
+    assert xp.shares_memory(round_trip(x.T, "cuda")[2], x)

@@ -223,3 +223,14 @@ def gpu(a: ndarray) -> None:
     graph.launch(stream)
     fused(a, a)  # rejected
     a.get(stream=3)  # rejected
+
+
+def ranks(group: xp.distributed.Group, workers: xp.distributed.DaskGroup, a: ndarray) -> None:
+    def count(group: xp.distributed.Group, extra: int) -> int:
+        return group.size + extra
+
+    assert_type(group.all_reduce(a, "max", out=a), ndarray)
+    assert_type(group.reduce([1, 2]), ndarray | None)
+    assert_type(workers.run(count, 1), list[int])
+    group.all_reduce(a, "mean")  # rejected
+    workers.run(count, "one")  # rejected

@@ -111,6 +111,13 @@ class Device:
         with LOCK:
             return gpu.lend_blas()
 
+    @property
+    def cudnn_handle(self) -> object:
+        """Likewise a handle for the `cudnn` package, which needs the `cudnn` extra."""
+        gpu = require_gpu(backend_for(self), "cudnn_handle")
+        with LOCK:
+            return gpu.lend_cudnn()
+
     def __int__(self) -> int:
         return self.id
 

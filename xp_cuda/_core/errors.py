@@ -1,4 +1,4 @@
-"""The exceptions that a device raises. Their public home is `xp_cuda.cuda`."""
+"""The exceptions that a device raises. The public home of most is `xp_cuda.cuda`."""
 
 from collections.abc import Mapping
 
@@ -33,6 +33,12 @@ class CaptureError(RuntimeError):
     """An operation cannot be part of a CUDA graph."""
 
     __module__ = "xp_cuda.cuda"
+
+
+class GroupError(RuntimeError):
+    """A group has failed: a peer died or took too long, NCCL gave an error, or it was aborted."""
+
+    __module__ = "xp_cuda.distributed"
 
 
 class OutOfMemoryError(MemoryError):

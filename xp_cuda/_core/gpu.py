@@ -149,6 +149,28 @@ class FftPlans(Protocol):
         """Return the hits, the misses, the limit, and the number that are kept."""
 
 
+class Message(NamedTuple):
+    """One call of NCCL's. `operands` are its addresses, and `size` is in elements of `dtype`."""
+
+    function: str  # as nccl4py spells it
+    operands: tuple[int, ...]
+    size: int
+    dtype: str
+    op: str | None = None
+    rank: int | None = None  # the root, or the peer
+
+
+class Communicator(Protocol):
+    """This process's end of a group of GPUs. What fails raises GroupError."""
+
+    def post(self, name: str, messages: Sequence[Message]) -> None:
+        """Queue messages that progress together. The caller holds the lock, which this may lend."""
+
+    def abort(self, reason: str) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Hardware(Protocol):
     @property
     def architecture(self) -> str:
@@ -178,6 +200,14 @@ class GpuBackend(Backend, Protocol):
 
     def lend_blas(self) -> int:
         """Return the thread's own cuBLAS handle, set to its stream. Ours is never lent."""
+
+    def lend_cudnn(self) -> object:
+        """Likewise for cuDNN."""
+
+    def new_group_id(self) -> bytes: ...
+
+    def join_group(self, size: int, rank: int, group_id: bytes, timeout: float) -> Communicator:
+        """Wait for the other ranks."""
 
     def limit_memory(self, nbytes: int) -> None:
         """Set the pool's `limit`."""

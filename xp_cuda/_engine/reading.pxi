@@ -10,6 +10,18 @@ cdef struct Piece:
     bint is_page
 
 
+# While work that was abandoned may have left garbage on a GPU, this has a function that raises.
+cdef list spoilers = []
+SPOILERS = spoilers
+
+
+cpdef inline int raise_if_spoilt() except -1:
+    """Follows each wait, since to abandon the work may be what ended it."""
+    if spoilers:
+        spoilers[0]()
+    return 0
+
+
 def read(Array array not None):
     """Return the memory behind an array. The caller holds the lock.
 
@@ -119,6 +131,7 @@ cdef int fetch(Parcel parcel) except -1:
             await_batch(queue, queue.launched)
         finally:
             lock.step_back(depth)
+        raise_if_spoilt()
     else:
         backend.end_downloads()
     for k in range(parcel.count):

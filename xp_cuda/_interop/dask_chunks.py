@@ -1,4 +1,4 @@
-"""Our arrays as the chunks of dask arrays. They travel between workers as pickles."""
+"""Our arrays as the chunks of dask arrays."""
 
 from typing import Any
 

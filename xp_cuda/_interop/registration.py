@@ -13,6 +13,7 @@ from xp_cuda._core.array import ndarray
 # A library's module, and the one of ours to import after it.
 _ADAPTERS = {
     "dask.array": "xp_cuda._interop.dask_chunks",
+    "distributed.protocol": "xp_cuda._interop.dask_serializers",
     "einops": "xp_cuda._interop.einops_backend",
     "h5py": "xp_cuda._interop.h5py_keys",
     "pandas": "xp_cuda._interop.pandas_values",

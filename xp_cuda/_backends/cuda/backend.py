@@ -42,7 +42,9 @@ from xp_cuda._engine import MAX_SPLIT_RESULTS, SETTINGS, Engine, Launch, Reducti
 
 if TYPE_CHECKING:
     from xp_cuda._backends.cuda.libraries.blas import Blas, LentHandle
+    from xp_cuda._backends.cuda.libraries.cudnn import CudnnHandle
     from xp_cuda._backends.cuda.libraries.fft import Transforms
+    from xp_cuda._backends.cuda.libraries.nccl import Communicator
     from xp_cuda._backends.cuda.libraries.solver import Solver
     from xp_cuda._backends.cuda.libraries.sparse import SparseProducts
 
@@ -267,6 +269,19 @@ class CudaBackend(Engine):
     def lend_blas(self) -> int:
         return self._lent_blas.on_current_stream()
 
+    def lend_cudnn(self) -> object:
+        return self._lent_cudnn.on_current_stream()
+
+    def new_group_id(self) -> bytes:
+        from xp_cuda._backends.cuda.libraries.nccl import new_group_id
+
+        return new_group_id()
+
+    def join_group(self, size: int, rank: int, group_id: bytes, timeout: float) -> "Communicator":
+        from xp_cuda._backends.cuda.libraries.nccl import Communicator
+
+        return Communicator(self.runtime, size, rank, group_id, timeout)
+
     def limit_memory(self, nbytes: int) -> None:
         self.runtime.pool.capacity, self.sweep_above = nbytes or self.gpu.memory, 0
 
@@ -301,6 +316,12 @@ class CudaBackend(Engine):
         from xp_cuda._backends.cuda.libraries.blas import LentHandle
 
         return LentHandle(self.runtime)
+
+    @cached_property
+    def _lent_cudnn(self) -> "CudnnHandle":
+        from xp_cuda._backends.cuda.libraries.cudnn import CudnnHandle
+
+        return CudnnHandle(self.runtime)
 
     @cached_property
     def _transforms(self) -> "Transforms":

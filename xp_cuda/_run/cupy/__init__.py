@@ -22,6 +22,7 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "cupy.cuda": _CUDA,
     **{f"cupy.cuda.{name}": _CUDA for name in _CUDA_PARTS},
     "cupy.cuda.cufft": (f"{_HERE}.fft_plans",),
+    "cupy.cuda.nccl": (f"{_HERE}.nccl",),
     "cupy.cuda.nvtx": ("xp_cuda.cuda.nvtx",),
     "cupy.cuda.profiler": (f"{_HERE}.cuda_profiler",),
     "cupy.cuda.runtime": ("xp_cuda.cuda.runtime",),

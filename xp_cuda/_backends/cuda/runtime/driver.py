@@ -66,9 +66,12 @@ def start() -> int:
     return version
 
 
-def install_command(version: int = OLDEST_DRIVER) -> str:
-    """Return the command that installs the libraries for a version of CUDA."""
-    return f'pip install "xp_cuda[cu{min(version // 1000, 13)}]"'
+def install_command(version: int = OLDEST_DRIVER, extra: str | None = None) -> str:
+    """Return the command that installs the libraries, or one more, for a version of CUDA."""
+    name = f"cu{min(version // 1000, 13)}"
+    if extra is not None:
+        name = extra if version >= 13000 else f"{extra}-{name}"
+    return f'pip install "xp_cuda[{name}]"'
 
 
 def version_text(version: int) -> str:

@@ -6,6 +6,7 @@ from cuda.bindings import driver as cu
 
 from xp_cuda._backends.cuda.runtime.context import Context
 from xp_cuda._backends.cuda.runtime.driver import check
+from xp_cuda._engine import raise_if_spoilt
 
 
 def has_finished(query: tuple[Any, ...]) -> bool:
@@ -13,6 +14,7 @@ def has_finished(query: tuple[Any, ...]) -> bool:
     if query[0] == cu.CUresult.CUDA_ERROR_NOT_READY:
         return False
     check(query)
+    raise_if_spoilt()
     return True
 
 
@@ -42,6 +44,7 @@ class Event:
     def synchronize(self) -> None:
         with self._context:
             check(cu.cuEventSynchronize(self.handle))
+        raise_if_spoilt()
 
     def seconds_since(self, start: Self) -> float:
         start.synchronize()

@@ -17,14 +17,21 @@ _LIBRARIES = {
     "cuFFT": "cufft",
     "cuSPARSE": "cusparse",
     "cuDSS": "cudss",
+    "NCCL": "nccl",
+    "cuDNN": "cudnn",
+}
+# Each of these is an extra, of the library's name.
+_ONLY_FOR = {
+    "cudss": "sparse direct solves",
+    "nccl": "xp_cuda.distributed",
+    "cudnn": "cudnn_handle",
 }
 
 
 def _if_missing(name: str, cuda: int) -> str:
-    if name != "cudss":
+    if name not in _ONLY_FOR:
         return f"missing: run {driver.install_command(cuda)}"
-    extra = "cudss" if cuda >= 13000 else "cudss-cu12"
-    return f'missing, and only for sparse direct solves: pip install "xp_cuda[{extra}]"'
+    return f"missing, and only for {_ONLY_FOR[name]}: {driver.install_command(cuda, name)}"
 
 
 def describe() -> Iterator[tuple[str, str]]:

@@ -183,9 +183,10 @@ class Scheduler(engine.Scheduler):
             with context:
                 check(cu.cuStreamSynchronize(stream))
             context.drop_finished()
-            return
-        self.let_others_work(list(self.queues))
-        self.wait_for_device()
+        else:
+            self.let_others_work(list(self.queues))
+            self.wait_for_device()
+        engine.raise_if_spoilt()
 
     def wait_for_device(self) -> None:
         """The caller holds the lock, since this would spoil another thread's capture."""

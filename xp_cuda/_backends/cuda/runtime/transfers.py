@@ -14,7 +14,7 @@ from xp_cuda._backends.cuda.runtime.scheduler import Scheduler
 from xp_cuda._backends.cuda.runtime.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory
 from xp_cuda._core.transfer import buffer_of
-from xp_cuda._engine import LOCK
+from xp_cuda._engine import LOCK, raise_if_spoilt
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
 _SLOT_BYTES = 4 << 10
@@ -100,6 +100,7 @@ class Transfers:
         self._context.note(waits=1)
         with self._context:
             check(cu.cuStreamSynchronize(self._scheduler.thread.queue.lend()))
+        raise_if_spoilt()
         self._context.drop_finished()
 
     def _needs_staging(self, host: np.ndarray) -> bool:
