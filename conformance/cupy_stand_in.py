@@ -16,6 +16,7 @@ import numpy as np
 
 import xp_cuda as xp
 from conformance.numpy_assertions import notes
+from xp_cuda._backends.cuda.runtime.compiler import nvrtc_version
 
 # The modules that the tests import, and that we lack. The first are not in CuPy's reference.
 _PRIVATE = (
@@ -137,6 +138,7 @@ def install(checkout: Path) -> None:
         cupy.cuda.runtime.getDeviceCount = lambda: 1
         cupy.cuda.runtime.deviceGetAttribute = lambda attribute, device: 1
         cupy.get_default_memory_pool().free_all_blocks = lambda: None  # in their teardown
+    importlib.import_module("cupy_backends.cuda.libs.nvrtc").getVersion = nvrtc_version
     cupy._core.create_reduction_func = lambda name, *code: _Placeholder(f"cupy._core.{name}")
     # `fix_random` saves and restores CuPy's generators, around a call of `seed`.
     generators = importlib.import_module("cupy.random._generator")

@@ -115,6 +115,21 @@ assert coefficient == 2
     )
 
 
+def test_cupys_ways_to_seed():
+    program = """
+import xp_cuda; xp_cuda.stand_in_for_cupy()
+from cupy import random
+state = random.RandomState(5)
+assert random.rand() == state.rand()
+random.set_random_state(state)
+assert random.get_random_state() is state
+generator = random.default_rng()
+generator.bit_generator = random.Philox4x3210(3)
+assert generator.random() == random.Generator(random.Philox4x3210(3)).random()
+"""
+    check(program, CUPY_SEED="5")
+
+
 def test_the_methods_and_the_magic():
     pytest.importorskip("IPython")
     printed = check(

@@ -23,6 +23,7 @@ SOURCES: dict[str, tuple[str, ...]] = {
     **{f"cupy.cuda.{name}": _CUDA for name in _CUDA_PARTS},
     "cupy.cuda.cufft": (f"{_HERE}.fft_plans",),
     "cupy.cuda.nccl": (f"{_HERE}.nccl",),
+    "cupy.cuda.driver": (f"{_HERE}.cuda_driver",),
     "cupy.cuda.nvtx": ("xp_cuda.cuda.nvtx",),
     "cupy.cuda.profiler": (f"{_HERE}.cuda_profiler",),
     "cupy.cuda.runtime": ("xp_cuda.cuda.runtime",),
@@ -113,6 +114,8 @@ class _Importer:
             importlib.import_module(f"{_HERE}.elements").view_them_in_cupys_code()
         else:
             importlib.import_module("cupy")
+        if module.__name__ == "cupy.random":
+            importlib.import_module(f"{_HERE}.random").prepare()
 
 
 _IMPORTER = _Importer()
