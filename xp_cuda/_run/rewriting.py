@@ -108,7 +108,8 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, tree: ast.AST) -> None:
         imports = list(_imports(tree))
         self._imported = {name for _, name in imports}
-        functions, others = set(), set(self._imported)
+        functions: set[str] = set()
+        others = set(self._imported)
         for node in ast.walk(tree):
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 (others if node.decorator_list else functions).add(node.name)
