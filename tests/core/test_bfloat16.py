@@ -34,6 +34,8 @@ print("ml_dtypes" in sys.modules, x.astype("bfloat16") * 0.5 + xp.bfloat16(1))""
     [
         "xp.asarray([1], 'bfloat16').dtype",
         "xp.result_type(0.5, 'bfloat16')",
+        "xp.zeros(2, 'uint16').view('bfloat16').dtype",
+        "xp.frombuffer(bytes(4), 'bfloat16').dtype",
         "(xp.ones(2, 'int8') * __import__('ml_dtypes').bfloat16(2)).dtype",
     ],
 )

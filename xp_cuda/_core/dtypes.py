@@ -68,7 +68,15 @@ def widened(dtype: DType) -> DType:
 
 def is_held(dtype: DType) -> bool:
     """Tell whether an array can have just this dtype."""
-    return dtype in ALL or (is_bfloat16(dtype) and dtype.isnative)
+    try:
+        return native_dtype(dtype) == dtype
+    except TypeError:
+        return False
+
+
+def buffer_of(host: np.ndarray) -> memoryview:
+    """Return `host.data`, which NumPy refuses for bfloat16."""
+    return (host.view(np.uint16) if is_bfloat16(host.dtype) else host).data
 
 
 def known_to_numpy(spec: Any) -> Any:
@@ -104,12 +112,16 @@ def native_dtype(dtype: DType) -> DType:
     try:
         return _CANONICAL[dtype]
     except KeyError:
-        if is_bfloat16(dtype):
+        why = (
+            "arrays hold bool, 8- to 64-bit integers, float16, bfloat16, float32, float64, "
+            "complex64 or complex128"
+        )
+    if is_bfloat16(dtype):
+        try:
             return load_bfloat16()
-        raise TypeError(
-            f"xp_cuda does not support dtype {dtype}: arrays hold bool, 8- to 64-bit integers, "
-            "float16, bfloat16, float32, float64, complex64 or complex128"
-        ) from None
+        except ImportError as error:
+            why = str(error)
+    raise TypeError(f"xp_cuda does not support dtype {dtype}: {why}")
 
 
 def promoted(*operands: Any) -> DType:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xp_cuda._core.dtypes import buffer_of
 from xp_cuda._core.layout import Layout, Role, packed
-from xp_cuda._core.transfer import buffer_of, download
+from xp_cuda._core.transfer import download
 from xp_cuda._engine import Array, array_at
 
 # Stride tricks reach beyond a view, so all of its storage is copied up to this size.

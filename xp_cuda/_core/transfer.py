@@ -12,7 +12,7 @@ import numpy as np
 
 from xp_cuda._core.backend import Backend, Region
 from xp_cuda._core.call_site import users_line
-from xp_cuda._core.dtypes import DType, is_bfloat16
+from xp_cuda._core.dtypes import DType
 from xp_cuda._core.gpu import GpuBackend
 from xp_cuda._core.layout import Shape, compacted, packed
 from xp_cuda._engine import (
@@ -54,11 +54,6 @@ class TransferWarning(UserWarning):
     """An array was copied to the host implicitly."""
 
     __module__ = "xp_cuda"
-
-
-def buffer_of(host: np.ndarray) -> memoryview:
-    """Return `host.data`, which NumPy refuses for bfloat16."""
-    return (host.view(np.uint16) if is_bfloat16(host.dtype) else host).data
 
 
 def upload(

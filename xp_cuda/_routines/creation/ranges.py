@@ -239,7 +239,7 @@ def geomspace(
     first, last = as_arrays(start, stop)
     if not (first.all() & last.all()):
         raise ValueError("Geometric sequence cannot include zero")
-    working = common_dtype([first, last, 1.0, np.dtype(dtype).type(0)])
+    working = common_dtype([first, last, 1.0, asked_dtype(dtype).type(0)])
     # Turning the start onto the positive real axis keeps the logarithms off their branch cut.
     direction = sign(asarray(first, working))
     first, last = first / direction, last / direction

@@ -40,6 +40,8 @@ def _uploading(
     function: Callable[..., Any], on_host: Callable[[Any], Any] = downloaded
 ) -> Callable[..., Any]:
     def call(*args: Any, like: Any = None, **kwargs: Any) -> Any:
+        for spec in (*args[1:2], kwargs.get("dtype")):
+            dtypes.known_to_numpy(spec)  # after which NumPy reads "bfloat16"
         host = function(*map(on_host, args), **{name: on_host(x) for name, x in kwargs.items()})
         if isinstance(host, list):  # the fields of records, with `unpack`
             return [_uploaded(column, like) for column in host]

@@ -84,7 +84,7 @@ def view_of_memory(pointer: Any, shape: Any, dtype: Any, strides: Any, order: An
 
 def _reread(array: ndarray, spec: Any, read: Callable[[ndarray, DType], ndarray]) -> ndarray:
     """Return `read(array, dtype)`, of the bytes that NumPy would hold, in the order asked for."""
-    asked = np.dtype(spec)
+    asked = asked_dtype(spec)
     dtype, swapped = native_dtype(asked), swapping_of(array)
     if swapped is None and asked.isnative:
         return read(array, dtype)
@@ -115,7 +115,7 @@ def field(array: ndarray, dtype: Any, offset: int) -> ndarray:
 
 
 def set_field(array: ndarray, value: Any, dtype: Any, offset: int) -> None:
-    asked, is_swapped = np.dtype(dtype), swapping_of(array) is not None
+    asked, is_swapped = asked_dtype(dtype), swapping_of(array) is not None
     whole = _reversed_bytes(array) if is_swapped else array
     part = _field(whole, native_dtype(asked), operator.index(offset))
     part[...] = value

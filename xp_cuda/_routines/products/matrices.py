@@ -225,10 +225,9 @@ class _Contraction(ufunc):
         self, a: ndarray, b: ndarray, target: ndarray | None, signature: Any, casting: Any
     ) -> DType:
         out = None if target is None else target.dtype
+        wanted = signature[-1] if isinstance(signature, tuple) else None
         if signature is None:
             wanted = np.result_type(a.dtype, b.dtype, BOOL if out is None else out)
-        else:
-            wanted = signature[-1] if isinstance(signature, tuple) else None
         if not (isinstance(wanted, np.dtype) and is_bfloat16(wanted)):
             layouts = array_layout(a), array_layout(b)
             return resolve_loop(self._function, layouts, [out], signature, casting)[2]

@@ -169,8 +169,8 @@ def var(
         return deliver(_variance_in(output, x, mean, axis, ddof, keepdims, where), out)
     if where is not True or mean is not None:
         result = _variance_about(x, mean, axis, ddof, keepdims, where)
-        if dtype is None and kind_of(x.dtype) in "fc" and hasattr(mean, "dtype"):
-            output = real_dtype(np.promote_types(x.dtype, mean.dtype))
+        if dtype is None and kind_of(x.dtype) in "fc":
+            output = real_dtype(np.promote_types(x.dtype, getattr(mean, "dtype", x.dtype)))
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
     is_narrow = kind_of(parts[0].dtype) == "f" and real_dtype(output) != FLOAT64

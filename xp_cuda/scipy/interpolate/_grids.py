@@ -15,7 +15,7 @@ from scipy.sparse.linalg import gcrotmk
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, backend_among, contiguous
-from xp_cuda._core.dtypes import FLOAT64
+from xp_cuda._core.dtypes import FLOAT64, kind_of
 from xp_cuda._core.pickling import PublicState
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.filled import ones_like, zeros_like
@@ -164,7 +164,7 @@ class RegularGridInterpolator(PublicState):
         for axis, count in enumerate(map(len, self.grid)):
             if (found := values.shape[axis] if axis < values.ndim else 0) != count:
                 raise ValueError(f"There are {count} points and {found} values in dimension {axis}")
-        self._values = contiguous(values, None if values.dtype.kind in "fc" else FLOAT64)
+        self._values = contiguous(values, None if kind_of(values.dtype) in "fc" else FLOAT64)
         self._fits: dict[int, tuple[list[ndarray], ndarray]] = {}
 
     def _check(self, method: str) -> None:

@@ -13,7 +13,7 @@ from xp_cuda._backends.cuda.runtime.pinned import allocate_pinned
 from xp_cuda._backends.cuda.runtime.scheduler import Scheduler
 from xp_cuda._backends.cuda.runtime.staging import SMALLEST_STAGED, Staging, is_pageable
 from xp_cuda._core.backend import Memory
-from xp_cuda._core.transfer import buffer_of
+from xp_cuda._core.dtypes import buffer_of
 from xp_cuda._engine import LOCK, raise_if_spoilt
 
 _LARGEST_QUEUED_UPLOAD = 64 << 10
