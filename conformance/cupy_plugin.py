@@ -53,13 +53,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
             cases[re.sub(r"_param_\d+_.*(?=::)|\[.*", "", item.nodeid, flags=re.DOTALL)].append(
                 item
             )
-        chosen = {
-            item
-            for test, group in cases.items()
-            for item in random.Random(f"{config.option.seed} {test}").sample(
-                group, min(most, len(group))
-            )
-        }
+        chosen = set()
+        for test, group in cases.items():
+            count = min(most, len(group))
+            for item in random.Random(f"{config.option.seed} {test}").sample(group, count):
+                item.user_properties.append(("stands for", len(group) / count))
+                chosen.add(item)
         items[:] = [item for item in items if item in chosen]
     numpy_plugin.skip_some(config, items, "CuPy")
 

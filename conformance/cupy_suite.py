@@ -6,6 +6,7 @@ import shlex
 import sys
 import tomllib
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import recording
@@ -45,6 +46,11 @@ def classified(name: str, outcome: str, why: str, notes: Notes) -> tuple[str, st
     return outcome, f"{notes['place']}: {notes['error'][:200]}" if "error" in notes else why
 
 
+def cases_behind(names: Iterable[str], notes: dict[str, Notes]) -> float:
+    """Return how many of the whole suite's cases some of the sample stand for."""
+    return sum(float(notes[name].get("stands for", 1)) for name in names)
+
+
 def main() -> int:
     arguments = parse_arguments()
     checkout = arguments.checkout.resolve()
@@ -75,8 +81,13 @@ def main() -> int:
     on_the_host = [x for x in results if results[x][0] == "passed" and "host" in notes[x]]
     files = Counter(re.sub(r"(\.test_\w+).*", r"\1", name, flags=re.DOTALL) for name in on_the_host)
     record["passed with an implicit download"] = dict(files.most_common())
-    counts = Counter(outcome for outcome, _ in results.values() if outcome != "skipped")
-    print(f"{counts['passed']:,} of {counts.total():,} tests of public behaviour pass")
+    counted = {name: outcome for name, (outcome, _) in results.items() if outcome != "skipped"}
+    passed = [name for name in counted if counted[name] == "passed"]
+    print(f"{len(passed):,} of {len(counted):,} tests of public behaviour pass")
+    if arguments.sample:
+        cases = [round(cases_behind(names, notes)) for names in (passed, counted)]
+        record["estimate for all cases"] = {"passed": cases[0], "counted": cases[1]}
+        print("Weighted by the cases that each stands for, {:,} of {:,}".format(*cases))
     default = f"cupy-{arguments.device.partition(':')[0]}.json"
     return recording.write(record, arguments.output or recording.RESULTS / default, run)
 

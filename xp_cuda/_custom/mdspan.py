@@ -18,7 +18,7 @@ class MdSpan:
             raise ValueError(f"the strides {array.strides} are not whole numbers of elements")
         steps = [step // array.itemsize for step in array.strides]
         reach = sum(abs(step) * (n - 1) for step, n in zip(steps, array.shape, strict=True))
-        if max(array.size, reach, *array.shape) > np.iinfo(index).max:
+        if max(array.size, reach, *array.shape) > np.iinfo(index.name).max:
             raise ValueError(f"the array's span exceeds {index} maximum: use index_type=int64")
         if not allow_unsafe:
             _check_is_defined(array.shape, steps)

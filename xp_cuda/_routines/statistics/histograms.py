@@ -167,7 +167,8 @@ def histogram(
     edges = histogram_bin_edges(x, bins, range, w)
     dtype = INT64 if w is None else w.dtype
     if edges.size:
-        locate = _even_complex_bins_of if edges.dtype.kind == "c" and not ndim(bins) else _bins_of
+        is_projected = edges.dtype.kind == "c" and (isinstance(bins, str) or not ndim(bins))
+        locate = _even_complex_bins_of if is_projected else _bins_of
         totals = totals_by_bin(locate(x, edges), edges.size - 1, w, dtype)
     else:
         totals = edges.astype(dtype)
