@@ -227,3 +227,9 @@ def test_a_singular_matrix_is_refused_with_nothing_to_solve_for():
     assert xp.linalg.solve(xp.eye(3), xp.zeros((3, 0))).shape == (3, 0)
     with pytest.raises(np.linalg.LinAlgError):
         xp.linalg.solve(xp.zeros((3, 3)), xp.zeros((3, 0)))
+
+
+@pytest.mark.parametrize("shape", [(3, 0), (2, 0, 3), (0, 2, 3)])
+def test_the_pseudo_inverse_of_no_elements_has_numpys_dtype(shape):
+    host = np.zeros(shape, "int32")
+    assert_same(xp.linalg.pinv(xp.asarray(host)), np.linalg.pinv(host))

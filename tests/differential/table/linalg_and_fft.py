@@ -38,7 +38,6 @@ CASES = [
     _transform("np.fft.rfft(a.real), np.fft.ihfft(a.real), np.fft.rfftn(a.real[None])"),
     _transform("np.fft.irfft(a, 6), np.fft.hfft(a, 5), np.fft.irfftn(a, (4,), (0,))"),
     _transform("np.fft.irfft(a, 4), np.fft.hfft(a, 4), np.fft.irfft2(a, (2, 4))", "f"),
-    Case("np.linalg.pinv(a[:0])", kinds="ic"),
     _transform("np.fft.rfft2(a.real), np.fft.irfft2(a)"),
     Case("np.fft.fftshift(a), np.fft.ifftshift(a, -1)", kinds="i"),
     Case("np.fft.fftfreq(a.size + 1), np.fft.rfftfreq(a.size + 1, 0.25)", kinds="i"),

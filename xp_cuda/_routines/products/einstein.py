@@ -175,10 +175,11 @@ def einsum(
     arrays, target = as_arrays(*given), single_output(out)
     shapes = tuple(x.shape for x in arrays)
     inputs, output = _parsed(subscripts, shapes)
+    asked = None if dtype is None else as_dtype(dtype)
     is_view = len(arrays) == 1 and target is None and set(inputs[0]) <= set(output)
-    if dtype is None or is_view:  # NumPy returns a view whatever `dtype` is
-        dtype = np.result_type(*[x.dtype for x in (*arrays, target) if x is not None])
-    dtype = as_dtype(dtype)
+    if asked is None or is_view:  # NumPy returns a view whatever `dtype` is
+        asked = np.result_type(*[x.dtype for x in (*arrays, target) if x is not None])
+    dtype = as_dtype(asked)
     arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]
     if is_half(dtype) and len(arrays) > 1:
         arrays = [x.astype(FLOAT32) for x in arrays]
