@@ -118,7 +118,7 @@ def lose_a_peer(group, dies):
             time.sleep(0.5)
             os.kill(os.getpid(), signal.SIGKILL)
         return None
-    group._communicator._timeout = 2  # which would be too short for joining
+    group._link.communicator._timeout = 2  # which would be too short for joining
     total = group.all_reduce(x)
     with pytest.raises(GroupError) as caught:
         float(total[0])

@@ -17,6 +17,7 @@ from tests.distributed.programs import PROGRAMS
 from tests.oracle import assert_same
 from xp_cuda._backends.cuda.libraries import nccl
 from xp_cuda._engine import SPOILERS, raise_if_spoilt
+from xp_cuda._run.cupy import nccl as cupys
 from xp_cuda.distributed import DaskGroup, Group, GroupError, _dask, unique_id
 
 
@@ -181,6 +182,26 @@ def test_no_wait_gives_values_while_they_may_be_garbage(tape):
     finally:
         SPOILERS.remove(fail)
     assert float(x[1]) == 1
+
+
+def test_cupys_names(mock, monkeypatch):
+    monkeypatch.setattr(cupys, "require_gpu", lambda backend, feature: backend)
+    group_id = cupys.get_unique_id()
+    signed = tuple(np.frombuffer(group_id, "int8").tolist())  # as CuPy 13 has it
+    comms = [cupys.NcclCommunicator(2, each, rank) for rank, each in enumerate([group_id, signed])]
+    arrays = [xp.arange(3.0), xp.ones(3)]
+    for comm, x in zip(comms, arrays, strict=True):
+        comm.reduce(x.data.ptr, x.data.ptr, 3, cupys.NCCL_DOUBLE, cupys.NCCL_MAX, 1, 0)
+    comms[0].check_async_error()
+    assert [x.tolist() for x in arrays] == [[0, 1, 2], [1, 1, 2]]
+    mock.comms[1].error = 6
+    with pytest.raises(cupys.NcclError, match="mock status 6") as caught:
+        comms[1].check_async_error()
+    assert caught.value.status == 6
+    comms[0].destroy()
+    comms[1].abort()
+    assert [comm.ending for comm in mock.comms] == ["destroyed", "aborted"]
+    assert (comms[0].comm, cupys.get_build_version()) == (0, 23207)
 
 
 def from_mpi(rank, mailbox):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Protocol, Self, SupportsInt, TypeVar
 
 from xp_cuda._core.backend import Backend
 
+GROUP_ID_BYTES = 128
+
 
 class Queue(Protocol):
     """The owner of one of the driver's streams."""

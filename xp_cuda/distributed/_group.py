@@ -2,31 +2,24 @@
 
 import math
 import operator
-import threading
-from collections.abc import Callable, Sequence
 from typing import NoReturn, Protocol, Self, TypeVar
 
 import numpy as np
 
 from xp_cuda._core.annotations import ArrayLike
 from xp_cuda._core.array import ndarray
-from xp_cuda._core.backend import address_of
 from xp_cuda._core.convert import as_array
 from xp_cuda._core.device import Device, backend_for, device_named, require_gpu
-from xp_cuda._core.dtypes import DType
-from xp_cuda._core.gpu import Message
-from xp_cuda._core.layout import Shape, packed
-from xp_cuda._core.primitives import copy_into, new_array
-from xp_cuda._core.views import array_layout, backend_of, place_of
-from xp_cuda._engine import LOCK, check_writable, mixed_devices, read, write
+from xp_cuda._core.gpu import GROUP_ID_BYTES, Message
+from xp_cuda._core.layout import Shape
+from xp_cuda._core.views import array_layout, backend_of
+from xp_cuda._engine import check_writable, mixed_devices
 from xp_cuda._routines.creation.conversion import asarray
-from xp_cuda._routines.manipulation.overlap import may_share_memory
+from xp_cuda.distributed._link import Link, bytes_message, delivered
 from xp_cuda.distributed._reducing import Op, terms_for
 
 TIMEOUT = 300.0
-_ID_BYTES = 128
 _DESCRIPTION_BYTES = 256
-_IN_PLACE = ("all_reduce", "reduce", "broadcast")  # in which NCCL can write over its input
 
 _T = TypeVar("_T")
 
@@ -96,13 +89,14 @@ class Group:
         self._rank = self._rank_named("rank", rank)
         if not isinstance(unique_id, bytes):
             raise TypeError(f"unique_id must be bytes, not {type(unique_id).__name__}")
-        if len(unique_id) != _ID_BYTES:
-            raise ValueError(f"unique_id must have {_ID_BYTES} bytes, not {len(unique_id)}")
+        if len(unique_id) != GROUP_ID_BYTES:
+            raise ValueError(f"unique_id must have {GROUP_ID_BYTES} bytes, not {len(unique_id)}")
         if not timeout > 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
-        self._is_checked, self._turn = checked, threading.Lock()
+        self._is_checked = checked
         self._gpu = require_gpu(backend_for(None), "A group")
-        self._communicator = self._gpu.join_group(self._size, self._rank, unique_id, timeout)
+        communicator = self._gpu.join_group(self._size, self._rank, unique_id, timeout)
+        self._link = Link(self._gpu, communicator, self._size)
 
     @classmethod
     def from_mpi(
@@ -205,7 +199,7 @@ class Group:
         """
         x, root = self._operand(x), self._rank_named("root", root)
         self._check_call("broadcast", x, x.shape, out, f" from rank {root}")
-        return self._collect("broadcast", x, x.shape, out, x.nbytes, "uint8", rank=root)
+        return self._link.collect("broadcast", x, x.shape, out, x.nbytes, "uint8", rank=root)
 
     def all_gather(self, x: ArrayLike, *, out: ndarray | None = None) -> ndarray:
         """Return the ranks' arrays, stacked along a new first axis.
@@ -219,7 +213,7 @@ class Group:
         """
         x = self._operand(x)
         self._check_call("all_gather", x, (self._size, *x.shape), out)
-        return self._gather(x, out)
+        return self._link.gather(x, out)
 
     def all_to_all(self, x: ArrayLike, *, out: ndarray | None = None) -> ndarray:
         """Send `x[i]` to rank `i`, and return what the ranks have sent here, stacked.
@@ -233,7 +227,7 @@ class Group:
         """
         x = self._for_each_rank(x, "all_to_all")
         self._check_call("all_to_all", x, x.shape, out)
-        return self._transpose(x, out)
+        return self._link.transpose(x, out)
 
     def send(self, x: ArrayLike, to: int) -> None:
         """Send an array. The stream may be held up until the peer's `recv`.
@@ -246,7 +240,9 @@ class Group:
             The peer's rank.
         """
         x, to = self._operand(x), self._peer("to", to)
-        self._post("send", x, None, lambda source, _: [_bytes("send", source, x.nbytes, to)])
+        self._link.post(
+            "send", x, None, lambda source, _: [bytes_message("send", source, x.nbytes, to)]
+        )
 
     def recv(self, out: ndarray, source: int) -> ndarray:
         """Fill an array with what a peer sends, and return it.
@@ -260,8 +256,8 @@ class Group:
         """
         self._check_out(out)
         peer = self._peer("source", source)
-        return self._fill(
-            "recv", None, out, lambda _, target: [_bytes("recv", target, out.nbytes, peer)]
+        return self._link.fill(
+            "recv", None, out, lambda _, target: [bytes_message("recv", target, out.nbytes, peer)]
         )
 
     def send_recv(self, x: ArrayLike, to: int, out: ndarray, source: int) -> ndarray:
@@ -281,9 +277,12 @@ class Group:
             raise ValueError("a rank that sends to itself must receive just that, from itself")
 
         def messages(sent: int, target: int) -> list[Message]:
-            return [_bytes("send", sent, x.nbytes, to), _bytes("recv", target, out.nbytes, peer)]
+            return [
+                bytes_message("send", sent, x.nbytes, to),
+                bytes_message("recv", target, out.nbytes, peer),
+            ]
 
-        return self._fill("send_recv", x, out, messages)
+        return self._link.fill("send_recv", x, out, messages)
 
     def barrier(self) -> None:
         """Wait until every rank has got here, with the work on its current stream done."""
@@ -291,12 +290,11 @@ class Group:
 
     def abort(self) -> None:
         """Make the group fail now, from any thread. It must still be closed."""
-        self._communicator.abort("it was aborted")
+        self._link.communicator.abort("it was aborted")
 
     def close(self) -> None:
         """Wait for what is queued, and leave. Raise if that failed, and nothing has yet said so."""
-        with self._turn:
-            self._communicator.close()
+        self._link.close()
 
     def __enter__(self) -> Self:
         return self
@@ -354,7 +352,7 @@ class Group:
         if self._is_checked:
             text = f"{name}{detail} of {x.dtype} {x.shape}".encode()
             own = np.array([text], f"S{_DESCRIPTION_BYTES}")
-            calls = self._gather(self._operand(own.view("uint8")), None).get().view(own.dtype)
+            calls = self._link.gather(self._operand(own.view("uint8")), None).get().view(own.dtype)
             for rank, (call,) in enumerate(calls):
                 if call != own[0]:
                     raise ValueError(
@@ -374,86 +372,13 @@ class Group:
         terms = terms_for(x, op)
         self._check_call(name, x, shape, out, f" by {op}" + f" to rank {root}" * (root is not None))
         if terms is None:
-            stacked = self._gather(x, None) if shape == x.shape else self._transpose(x, None)
-            return _delivered(asarray(getattr(stacked, op)(0)[...]), out)
+            stacked = (
+                self._link.gather(x, None) if shape == x.shape else self._link.transpose(x, None)
+            )
+            return delivered(asarray(getattr(stacked, op)(0)), out)
         count = math.prod(shape) * terms.array.itemsize // np.dtype(terms.dtype).itemsize
         described = count, terms.dtype, terms.op, root
         if terms.restore is None:
-            return self._collect(name, terms.array, shape, out, *described)
-        result = terms.restore(self._collect(name, terms.array, shape, None, *described))
-        return _delivered(result, out)
-
-    def _gather(self, x: ndarray, out: ndarray | None) -> ndarray:
-        return self._collect("all_gather", x, (self._size, *x.shape), out, x.nbytes, "uint8")
-
-    def _transpose(self, x: ndarray, out: ndarray | None) -> ndarray:
-        nbytes = x.nbytes // self._size
-
-        def messages(source: int, target: int) -> list[Message]:
-            return [
-                _bytes(function, start + peer * nbytes, nbytes, peer)
-                for peer in range(self._size)
-                for function, start in (("send", source), ("recv", target))
-            ]
-
-        out = self._new(x.shape, x.dtype) if out is None else out
-        return self._fill("all_to_all", x, out, messages)
-
-    def _collect(
-        self,
-        name: str,
-        x: ndarray,
-        shape: Shape,
-        out: ndarray | None,
-        count: int,
-        dtype: str,
-        op: str | None = None,
-        rank: int | None = None,
-    ) -> ndarray:
-        """Run the collective that NCCL has of this name."""
-        out = self._new(shape, x.dtype) if out is None else out
-        return self._fill(name, x, out, lambda *both: [Message(name, both, count, dtype, op, rank)])
-
-    def _new(self, shape: Shape, dtype: DType) -> ndarray:
-        return new_array(self._gpu, packed(shape, dtype))
-
-    def _fill(
-        self,
-        name: str,
-        x: ndarray | None,
-        out: ndarray,
-        messages: Callable[[int, int], Sequence[Message]],
-    ) -> ndarray:
-        """Post messages that write all of `out`: by way of a new array, if NCCL could not."""
-        is_direct = out.flags.c_contiguous
-        if x is not None and x.flags.c_contiguous and may_share_memory(x, out):
-            is_direct = is_direct and name in _IN_PLACE and place_of(x) == place_of(out)
-        target = out if is_direct else self._new(out.shape, out.dtype)
-        self._post(name, x, target, messages)
-        return _delivered(target, out)
-
-    def _post(
-        self,
-        name: str,
-        x: ndarray | None,
-        target: ndarray | None,
-        messages: Callable[[int, int], Sequence[Message]],
-    ) -> None:
-        """`messages` is given two addresses. They are not exported, so both arrays still fuse."""
-        with self._turn, LOCK:
-            reads = [] if x is None else [read(asarray(x, order="C"))]
-            writes = [] if target is None else [write(target)]
-            self._gpu.order([region[0] for region in reads], [region[0] for region in writes])
-            addresses = (address_of(found[0]) if found else 0 for found in (reads, writes))
-            self._communicator.post(name, [each for each in messages(*addresses) if each.size])
-
-
-def _bytes(function: str, address: int, nbytes: int, peer: int) -> Message:
-    return Message(function, (address,), nbytes, "uint8", rank=peer)
-
-
-def _delivered(result: ndarray, out: ndarray | None) -> ndarray:
-    if out is None or out is result:
-        return result
-    copy_into(out, result)
-    return out
+            return self._link.collect(name, terms.array, shape, out, *described)
+        result = terms.restore(self._link.collect(name, terms.array, shape, None, *described))
+        return delivered(result, out)

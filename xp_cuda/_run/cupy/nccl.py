@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from xp_cuda._core.device import backend_for, backend_package, open_backends, require_gpu
 from xp_cuda._core.errors import DeviceUnavailableError
+from xp_cuda._core.gpu import GROUP_ID_BYTES
 
 __all__ = [
     "NCCL_AVG", "NCCL_BFLOAT16", "NCCL_CHAR", "NCCL_DOUBLE", "NCCL_FLOAT", "NCCL_FLOAT16",
@@ -20,8 +21,6 @@ NCCL_INT8, NCCL_UINT8, NCCL_INT32, NCCL_UINT32, NCCL_INT64, NCCL_UINT64 = range(
 NCCL_FLOAT16, NCCL_FLOAT32, NCCL_FLOAT64, NCCL_BFLOAT16 = range(6, 10)
 NCCL_CHAR, NCCL_INT = NCCL_INT8, NCCL_INT32
 NCCL_HALF, NCCL_FLOAT, NCCL_DOUBLE = NCCL_FLOAT16, NCCL_FLOAT32, NCCL_FLOAT64
-
-_ID_BYTES = 128
 
 
 def _bindings() -> Any:
@@ -41,6 +40,8 @@ available = _is_available()
 
 class NcclError(RuntimeError):
     """NCCL gave an error, whose code is `status`."""
+
+    __module__ = "cupy.cuda.nccl"
 
     def __init__(self, status: int) -> None:
         super().__init__(status)
@@ -118,8 +119,8 @@ class NcclCommunicator:
     def __init__(
         self, ndev: int, commId: bytes, rank: int, config: NcclConfig | None = None
     ) -> None:
-        if len(commId) != _ID_BYTES:
-            raise ValueError(f"commId must have {_ID_BYTES} bytes, not {len(commId)}")
+        if len(commId) != GROUP_ID_BYTES:
+            raise ValueError(f"commId must have {GROUP_ID_BYTES} bytes, not {len(commId)}")
         group_id = bytearray(byte % 256 for byte in commId)  # once a tuple of signed bytes
         with require_gpu(backend_for(None), "NCCL").activated:
             self._comm = _call("comm_init_rank_config", ndev, group_id, rank, _address_of(config))
