@@ -13,11 +13,11 @@ from xp_cuda._core.axes import normalize_axis_tuple
 from xp_cuda._core.convert import as_array, contiguous
 from xp_cuda._core.device import Device
 from xp_cuda._core.dtypes import (
-    FLOAT16,
     FLOAT64,
     DType,
     as_dtype,
     complex_dtype,
+    is_half,
     kind_of,
     real_dtype,
 )
@@ -77,8 +77,8 @@ class Request:
         elif (self._norm == "backward") == inverse:
             result = result * (1 / size)
         if out is None:
-            if self.x.dtype == FLOAT16 and result.dtype.kind == "f" and len(self.axes) == 1:
-                result = result.astype(FLOAT16)  # as NumPy, which has no complex type of that size
+            if is_half(self.x.dtype) and result.dtype.kind == "f" and len(self.axes) == 1:
+                result = result.astype(self.x.dtype)  # as NumPy, which has no complex half
             return ordered_like(result, array_layout(self.x))
         return deliver(result, out, "same_kind")
 

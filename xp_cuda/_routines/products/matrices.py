@@ -6,7 +6,7 @@ import inspect
 import math
 import operator
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -227,7 +227,7 @@ class _Contraction(ufunc):
         out = None if target is None else target.dtype
         wanted = signature[-1] if isinstance(signature, tuple) else None
         if signature is None:
-            wanted = np.result_type(a.dtype, b.dtype, BOOL if out is None else out)
+            wanted = reduce(np.promote_types, (a.dtype, b.dtype, BOOL if out is None else out))
         if not (isinstance(wanted, np.dtype) and is_bfloat16(wanted)):
             layouts = array_layout(a), array_layout(b)
             return resolve_loop(self._function, layouts, [out], signature, casting)[2]

@@ -10,6 +10,7 @@ from xp_cuda import fft as _fft
 from xp_cuda._core.annotations import ArrayLike, IntLike, RealLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.device import Device
+from xp_cuda._core.dtypes import is_half
 from xp_cuda.fft._transforms import Norm
 from xp_cuda.scipy.fft._arguments import Ints, Transform, along, check_execution, over
 
@@ -39,7 +40,7 @@ def _from_real(transform: Transform, inverse: bool) -> ndarray:
 
 def _to_real(transform: Transform, inverse: bool) -> ndarray:
     x, lengths, axes, norm = _with_axes(transform)
-    if x.dtype == "float16":  # which NumPy's would return
+    if is_half(x.dtype):  # which NumPy's would return
         x = x.astype("float32")
     if inverse and norm == "backward" and x.dtype.kind == "c":
         # The spectrum is copied anyway, so scaling it spares a pass over the result.
