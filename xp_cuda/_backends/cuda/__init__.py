@@ -11,6 +11,7 @@ from xp_cuda._backends.cuda.runtime.driver import Gpu, device_count
 from xp_cuda._backends.cuda.runtime.report import describe
 from xp_cuda._core.dtypes import FLOAT32, FLOAT64
 from xp_cuda._core.gpu import GpuBackend
+from xp_cuda._engine import DTYPES
 
 __all__ = ["describe", "device_count", "open_device"]
 
@@ -30,5 +31,5 @@ def open_device(ordinal: int) -> GpuBackend:
 def _write_sources() -> None:
     """The first launch needs these, and the driver takes longer to create a context."""
     interpreter_source()
-    tape_source(FLOAT64)
-    tape_source(FLOAT32)
+    for dtype in (FLOAT64, FLOAT32):
+        tape_source(DTYPES.index(dtype))
