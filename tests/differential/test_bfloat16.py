@@ -72,7 +72,7 @@ def test_does_as_float16(case):
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, id=case.source, marks=[pytest.mark.large] * (k % 8 > 0))
+        pytest.param(case, id=case.source, marks=[pytest.mark.large] * (k % 10 != 1))
         for k, case in enumerate(CASES)
         if not TOO_FINE.search(case.source)
     ],

@@ -81,7 +81,7 @@ def test_neighbours(tier):
     agree_on(tier, program, *np.meshgrid(values, values))
 
 
-@pytest.mark.parametrize("size", [500, 40_000])
+@pytest.mark.parametrize("size", [500, pytest.param(40_000, marks=pytest.mark.gpu)])
 def test_sorting_searching_and_reducing(size):
     def program(np, a):
         ordered = np.sort(a)
