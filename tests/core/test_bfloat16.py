@@ -29,6 +29,16 @@ print("ml_dtypes" in sys.modules, x.astype("bfloat16") * 0.5 + xp.bfloat16(1))""
     assert in_new_process(script) == "False [1 1.5 2]\n"
 
 
+def test_the_prebuilt_kernels_are_the_same_before_its_first_use():
+    script = """
+import hashlib
+from xp_cuda._backends.cuda.codegen.interpreter import interpreter_source
+from xp_cuda._backends.cuda.codegen.tape import tape_source
+text = "".join([interpreter_source(), *map(tape_source, range(15))])
+print(hashlib.sha1(text.encode()).hexdigest())"""
+    assert in_new_process(script) == in_new_process(f"xp.bfloat16{script}")
+
+
 @pytest.mark.parametrize(
     "first_use",
     [

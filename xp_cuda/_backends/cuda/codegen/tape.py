@@ -70,8 +70,10 @@ def _repertoire() -> list[list[Op]]:
     """Return the operations of each edition, and tell each where it is to be found."""
     stores = [op_of("store_at", (INT64, dtype, BOOL), BOOL) for dtype in DTYPES]
     ops = [op_of("iota", (INT64,) * 3, INT64), *stores, *all_loops()]
-    core, rest = list(filter(_is_core, ops)), [op for op in ops if not _is_core(op)]
-    editions = [core + [op for op in rest if _edition_of(op) == dtype] for dtype in DTYPES]
+    core = list(filter(_is_core, ops))
+    # By name, since another thread may meanwhile put bfloat16 in the place of its stand-in.
+    rest = [(c_type(_edition_of(op)), op) for op in ops if not _is_core(op)]
+    editions = [core + [op for own, op in rest if own == name] for name in map(c_type, DTYPES)]
     for number, members in enumerate(editions):
         for kind in (True, False):  # reductions are numbered apart
             for code, op in enumerate(op for op in members if is_reduction(op) is kind):
