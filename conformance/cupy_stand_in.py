@@ -47,6 +47,7 @@ _ANSWERS: dict[str, Any] = {
     "getVersion": lambda: 12000,
     "get_nvcc_path": lambda: "nvcc",
     "_run_cc": lambda *arguments: "release 13.0",
+    "get_default_stream_ptr": lambda: 1,
     "_allocation_unit_size": 512,
     "ENABLE_SLICE_COPY": False,
     "stacked_identity": lambda stack, n, dtype: xp.tile(xp.eye(n, dtype=dtype), (*stack, 1, 1)),
@@ -56,6 +57,7 @@ _ANSWERS: dict[str, Any] = {
 # Tests reach these modules' public names through the private ones in which CuPy defines them.
 _HOMES = {
     "cupy._core.core": "cupy",
+    "cupy._creation.from_data": "cupy",
     "cupy.random._bit_generator": "cupy.random",
     "cupy.random._distributions": "cupy.random",
     "cupy.random._generator": "cupy.random",
