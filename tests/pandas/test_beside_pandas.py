@@ -202,9 +202,11 @@ def test_each_dtype(dtype):
         check(source, df)
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("rows", [100_003, 2**23 + 5])  # past the tape, and a tally for `unique`
-def test_long_columns(rows):
+# The long ones are past the tape, and past where `unique` tallies.
+@pytest.mark.parametrize(
+    "rows", [500, *[pytest.param(n, marks=pytest.mark.gpu) for n in (100_003, 2**23 + 5)]]
+)
+def test_jobs_at_each_length(rows):
     df = frame(rows)
     moved = to_device(df)
     sources = [

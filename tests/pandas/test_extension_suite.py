@@ -3,6 +3,7 @@
 Without a GPU they run on float64 alone, unless XP_CUDA_PANDAS_DTYPES names others.
 """
 
+import operator
 import os
 
 import numpy as np
@@ -11,21 +12,12 @@ import pytest
 import xp_cuda as xp
 
 pd = pytest.importorskip("pandas", minversion="3")
-pytest.importorskip("hypothesis")  # which pandas' fixtures import
 
-from pandas import conftest as common  # noqa: E402
+from pandas import _testing  # noqa: E402
 from pandas.tests.extension import base  # noqa: E402
 from pandas.tests.extension.conftest import *  # noqa: E402, F403
 
 from xp_cuda.pandas import DeviceDtype, to_host  # noqa: E402
-
-# Before pandas 3.1, these fixtures are not among the suite's own.
-for _name in (
-    *("all_arithmetic_operators", "all_boolean_reductions", "all_numeric_accumulations"),
-    *("all_numeric_reductions", "comparison_op", "sort_by_key", "using_nan_is_na"),
-):
-    if _name not in globals() and hasattr(common, _name):
-        globals()[_name] = getattr(common, _name)
 
 IS_3_0 = pd.__version__.startswith("3.0.")
 NO_NAN = "the test needs integers that are missing, and these become floats, as in NumPy columns"
@@ -41,6 +33,27 @@ DTYPES = os.environ.get("XP_CUDA_PANDAS_DTYPES", "").split() or [
     "float64",
     *[pytest.param(name, marks=pytest.mark.gpu) for name in ("float32", "int64")],
 ]
+
+
+def each_of(*values):
+    return pytest.fixture(lambda request: request.param, params=values)
+
+
+if IS_3_0:  # which has these in its main conftest, whose import changes hypothesis' settings
+    all_arithmetic_operators = each_of(*_testing.arithmetic_dunder_methods)
+    all_boolean_reductions = each_of("all", "any")
+    all_numeric_accumulations = each_of("cumsum", "cumprod", "cummin", "cummax")
+    all_numeric_reductions = each_of(
+        *("count", "sum", "prod", "min", "max", "mean", "median"),
+        *("std", "var", "sem", "skew", "kurt"),
+    )
+    comparison_op = each_of(*[getattr(operator, x) for x in ("eq", "ne", "lt", "le", "gt", "ge")])
+    sort_by_key = each_of(None, lambda x: x)
+
+    @pytest.fixture(params=[True, False])
+    def using_nan_is_na(request):
+        with pd.option_context("future.distinguish_nan_and_na", not request.param):
+            yield request.param
 
 
 @pytest.fixture(params=DTYPES)

@@ -13,6 +13,11 @@ from xp_cuda.pandas._printing import summary
 from xp_cuda.pandas._values import downloaded, operand
 
 
+def _is_name(key: object) -> bool:
+    """pandas tries the names of columns and attributes as labels, which needs no download."""
+    return key is None or isinstance(key, str)
+
+
 class DeviceIndex(pd.Index):  # type: ignore[misc]
     """What `pandas.Index` returns for values on the device.
 
@@ -49,9 +54,12 @@ class DeviceIndex(pd.Index):  # type: ignore[misc]
     def _format_data(self, name: str | None = None) -> str:
         return summary(self._values._data, str, name=name or type(self).__name__)
 
+    def __contains__(self, key: object) -> bool:
+        return not _is_name(key) and key in self._plain
+
     def get_loc(self, key: object) -> int | slice | np.ndarray:
         """Return where a label is."""
-        if key is None or isinstance(key, str):  # pandas tries names, which need no download
+        if _is_name(key):
             raise KeyError(key)
         place: int | slice | np.ndarray = self._plain.get_loc(key)
         return place
