@@ -23,7 +23,7 @@ import xp_cuda
 
 LAUNCHERS = {"xp_cuda": (), "under run": ("-m", "xp_cuda", "run")}
 # A process keeps the luck of its memory's layout, so there is more than one pair.
-PAIRS, TURNS, REPEATS, STARTS = 3, 4, 3, 4
+PAIRS, TURNS, REPEATS, STARTS = 2, 5, 3, 3
 SHORTEST = "import {} as np\nprint(np.arange(10.0).sum())\n"
 BY_NAME = {program.name: program for program in (*PROGRAMS, *LOOPS)}
 
