@@ -59,6 +59,39 @@ def test_libraries_take_our_arrays_scalars_and_generators():
     assert assert_as_under_python(PROGRAMS / "libraries.py").returncode == 0
 
 
+TENSORS = """
+    import numpy as np, torch
+    x, t = np.linspace(1, 2, 3), torch.ones(3)
+    t[np.argmin(x)] = x[1]
+    t[x > 1] += x[2]
+    alias = t
+    alias *= x[1]
+    print(t / np.sqrt(4), np.sqrt(4) * t, t.add(x[1]), t[np.arange(2)], torch.from_numpy(x))
+    print(*torch.utils.data.DataLoader([(x * i, x[i]) for i in range(3)], batch_size=3))
+
+    class Rows(torch.utils.data.Dataset[tuple]):
+        def __len__(self): return 3
+        def __getitem__(self, i): return x * i, x[i]
+
+    print(*torch.utils.data.DataLoader(Rows(), batch_size=3))
+"""
+IMAGES = """
+    import cv2, numpy as np
+    image = np.zeros((48, 64, 3), np.uint8)
+    cv2.circle(image[10:], (9, 9), 5, (255, 0, 0), -1)
+    print(image.sum(), cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).max())
+"""
+
+
+@pytest.mark.parametrize(
+    ("library", "script"), [("torch", TENSORS), ("cv2", IMAGES)], ids=["torch", "cv2"]
+)
+def test_compiled_libraries(write, library, script):
+    if importlib.util.find_spec(library) is None:
+        pytest.skip(f"needs {library}")
+    assert assert_as_under_python(write("main.py", script)).returncode == 0
+
+
 def test_only_the_users_code_gets_our_arrays(write, tmp_path, monkeypatch):
     module = """
         from numpy import *

@@ -19,6 +19,7 @@ _ADAPTERS = {
     "pandas": "xp_cuda._interop.pandas_values",
     "PIL.Image": "xp_cuda._interop.pillow_images",
     "scipy.fft": "xp_cuda._interop.scipy_fft_backend",
+    "torch.utils.data": "xp_cuda._interop.torch_batches",
 }
 
 

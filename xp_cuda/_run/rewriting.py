@@ -7,6 +7,8 @@ type(x)                 becomes          hooks.type_of(x)
 hasattr(x, "__len__")   becomes          hasattr(hooks.numpy_scalar(x), "__len__"), as in a `match`
 map(f, x)               becomes          map(hooks.route(f), x)
 frame["a"] = x          becomes          hooks.container(frame)["a"] = x
+
+In a module that imports PyTorch, any variable may be a tensor, so all subscripts and methods go so.
 """
 
 import ast
@@ -118,6 +120,7 @@ class _Rewriter(ast.NodeTransformer):
             elif isinstance(node, ast.arg):
                 others.add(node.arg)
         self._defined, self._bound = functions - others, functions | others
+        self._has_tensors = "torch" in _packages(tree)
         self._numpy = {name for source, name in imports if source == "numpy"}
         self._quick = {name for source, name in imports if source.split(".")[0] in _QUICK_MODULES}
 
@@ -153,6 +156,8 @@ class _Rewriter(ast.NodeTransformer):
             return callee.attr in _OUR_FUNCTIONS
         if _root(callee) in self._imported:
             return owner in self._quick
+        if self._has_tensors:
+            return False
         if callee.attr in _ARRAYS_METHODS:
             return {"dtype", "out", None}.isdisjoint(x.arg for x in call.keywords)
         is_own_method = owner == "self" and callee.attr in self._defined
@@ -182,11 +187,18 @@ class _Rewriter(ast.NodeTransformer):
             node.subject = _hook("numpy_scalar", node.subject, at=node.subject)
         return node
 
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AugAssign:
+        self.generic_visit(node)
+        if self._has_tensors:  # given our scalar, a tensor's `*=` would make a new tensor
+            node.value = _hook("numpy_scalar", node.value, at=node.value)
+        return node
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.Subscript:
         self.generic_visit(node)
         is_column = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
         is_labelled = is_column or getattr(node.value, "attr", None) in _INDEXERS
-        if is_labelled and isinstance(node.ctx, ast.Store):
+        is_assigned = is_labelled and isinstance(node.ctx, ast.Store)
+        if is_assigned or (self._has_tensors and not isinstance(node.ctx, ast.Del)):
             node.value = _hook("container", node.value, at=node.value)
         return node
 

@@ -4,7 +4,7 @@ import builtins
 import sys
 import types
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from inspect import isroutine
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -123,6 +123,11 @@ def _unbound(method: Any) -> Callable[..., Any]:
     return call if method.__objclass__ is np.ndarray else method
 
 
+def _to_library_if_compiled(callee: Any) -> Any:
+    """OpenCV's functions name no module. Nor do those made by `exec`, which can take our arrays."""
+    return _to_library(callee) if type(callee) is BuiltinFunctionType else callee
+
+
 def _routed_partial(callee: Any) -> Callable[..., Any]:
     function = route(callee.func)
     return callee if function is callee.func else partial(function, *callee.args, **callee.keywords)
@@ -160,8 +165,10 @@ def _judge(callee: Any) -> Callable[[Any], Any] | None:
     if package in sys.stdlib_module_names and package != "__main__":
         if package.lstrip("_") not in _READERS:
             return None
-    elif package in _CARRIERS or module == "None":
+    elif package in _CARRIERS:
         return None
+    elif module == "None":
+        return _to_library_if_compiled
     if is_the_users(module):
         return None
     return _to_calling_library if package in _CALLING_BACK else _to_library
@@ -170,22 +177,26 @@ def _judge(callee: Any) -> Callable[[Any], Any] | None:
 route = Router(_judge).route
 
 
-class _Assigned:
-    """A library's container, as the target of an assignment."""
+class _Subscripted:
+    """A library's container, whose keys and values are converted."""
 
     def __init__(self, container: Any) -> None:
-        self._container = container
+        self._container, self._purpose = container, f"Indexing a {type(container).__name__}"
 
     def __getitem__(self, key: Any) -> Any:
-        return route(self._container.__getitem__)(key)
+        return self._container[Handover().of(key, self._purpose)]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        purpose = f"Assigning to a {type(self._container).__name__}"
-        key, value = Handover().of((key, value), purpose)
+        key, value = Handover().of((key, value), self._purpose)
         self._container[key] = value
 
 
+@cache
+def _takes_only_numpys(kind: type) -> bool:
+    return str(kind.__module__).partition(".")[0] in ("pandas", "torch")
+
+
 def container(value: Any) -> Any:
-    """Return what to assign to in place of `value`, so that pandas stores numbers as numbers."""
-    is_pandas = type(value) is not dict and type(value).__module__.startswith("pandas")
-    return _Assigned(value) if is_pandas else value
+    """Return what to subscript in place of `value`, so that our scalars count as numbers."""
+    kind: type = type(value)
+    return _Subscripted(value) if _takes_only_numpys(kind) else value
