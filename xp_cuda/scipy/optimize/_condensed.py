@@ -20,7 +20,7 @@ from xp_cuda._routines.math.elementwise import arctan, log1p, maximum, sqrt
 from xp_cuda._routines.sorting.searching import where
 
 _EPS = float(np.finfo(float).eps)
-_BLOCK_ELEMENTS = 1024
+_BLOCK_ELEMENTS = 4096
 # Each gives the loss of a square, and its two derivatives.
 LOSSES: dict[str, Callable[[ndarray], tuple[Any, Any, Any]]] = {
     "linear": lambda z: (z, 1, 0),
