@@ -3,6 +3,7 @@
 cdef enum:
     # Up to here a matrix-vector product is bound by its launch, and ours costs less than cuBLAS's.
     LARGEST_FUSED_MATRIX = 1 << 18
+    MOST_FUSED_ROWS = 32  # ours is also the quicker for so few, however long, as in a Krylov basis
 
 
 cdef Array run_reduction(Expression expression, int position, Reduction reduction, double divisor):
@@ -42,6 +43,12 @@ cdef Array with_new_last_axis(Array array):
     return view_of(array._storage, array._offset, measured(wider))
 
 
+cdef bint is_for_cublas(Layout operand):
+    if operand.ndim == 1 or operand.size <= LARGEST_FUSED_MATRIX:
+        return False
+    return operand.lengths[0] > MOST_FUSED_ROWS or operand.steps[1] != itemsizes[operand.code]
+
+
 cpdef small_product(Array a, Array b, dtype):
     """Return `a @ b` as one reduction, if both are vectors or small matrices; or else None."""
     cdef Layout left = a._layout, right = b._layout, terms
@@ -55,7 +62,7 @@ cpdef small_product(Array a, Array b, dtype):
         return None
     if FLOAT16 <= code <= BFLOAT16:
         return None  # the caller widens it
-    if left.ndim + right.ndim > 2 and max(left.size, right.size) > LARGEST_FUSED_MATRIX:
+    if is_for_cublas(left) or is_for_cublas(right):
         return None
     if left.ndim == right.ndim == 2 and left.size * right.lengths[1] > LARGEST_ON_TAPE:
         return None

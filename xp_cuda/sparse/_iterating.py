@@ -76,8 +76,9 @@ def squared_length(x: ndarray, axis: int | None = None) -> ndarray:
 
 def length(x: ndarray, axis: int | None = None) -> ndarray:
     """Squares in double precision, where those of single precision cannot overflow or vanish."""
-    wide = x.astype(np.promote_types(x.dtype, FLOAT64), copy=False)
-    return sqrt(squared_length(wide, axis)).astype(real_dtype(x.dtype), copy=False)
+    if x.dtype == (wide := np.promote_types(x.dtype, FLOAT64)):
+        return sqrt(squared_length(x, axis))
+    return length(x.astype(wide), axis).astype(real_dtype(x.dtype))
 
 
 def fetched(arrays: Sequence[ndarray]) -> list[Any]:

@@ -61,3 +61,15 @@ def test_float32_is_not_rounded_to_tf32():
 
 def test_a_product_is_in_c_order_whatever_its_operands_are_in():
     assert (xp.ones((4, 3, 2)).T @ xp.ones(4)).flags.c_contiguous
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128", "int32"])
+@pytest.mark.parametrize("shape", [(2, 131_072), (2, 131_073), (32, 9001), (33, 9001)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_few_long_rows_and_a_vector(shape, dtype, order):
+    rng = np.random.default_rng(0)
+    whole = [rng.integers(-3, 4, size) for size in (shape, *shape)]  # so that every sum is exact
+    matrix, short, long = [x.astype(dtype, order) for x in whole]
+    ours = xp.asarray(matrix)
+    np.testing.assert_array_equal((ours @ xp.asarray(long)).get(), matrix @ long, strict=True)
+    np.testing.assert_array_equal((xp.asarray(short) @ ours).get(), short @ matrix, strict=True)
