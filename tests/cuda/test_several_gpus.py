@@ -232,6 +232,17 @@ class TestStreamsAndEvents:
             xp.cuda.get_elapsed_time(event, wrong.record())
 
     @pytest.mark.gpu
+    def test_an_external_stream_of_another_gpu_is_refused_and_spoils_nothing(self):
+        with xp.Device(1):
+            theirs = xp.cuda.Stream()
+        with pytest.raises(ValueError, match="not one of cuda:0's"):
+            xp.cuda.Stream.from_external(theirs).__enter__()
+        assert xp.cuda.get_current_stream() == xp.cuda.Stream.null
+        for ordinal, pointer in (1, theirs.ptr), (0, 0), (1, 1), (1, 2):
+            with xp.cuda.ExternalStream(pointer, ordinal):
+                assert (xp.asarray([1.0, 2.0], device=ordinal) * 2).tolist() == [2, 4]
+
+    @pytest.mark.gpu
     def test_a_stream_waits_for_an_event_of_the_other_gpu(self, stall):
         waiting = xp.cuda.get_current_stream(1)
         stall(0.2)

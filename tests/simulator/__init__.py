@@ -91,6 +91,9 @@ class Driver:
     def cuCtxSetCurrent(self, handle):
         return (self.compiled.cuCtxSetCurrent(ctypes.c_void_p(handle)),)
 
+    def cuStreamGetCtx(self, stream):
+        return self.cuCtxGetCurrent()
+
     def cuMemAlloc(self, nbytes):
         """Return garbage that ends at a guard page, so that an overrun crashes."""
         size = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE

@@ -48,6 +48,9 @@ class Scheduler(Protocol[_Queue]):
 
     def priority_of(self, stream: int) -> int: ...
 
+    def can_use(self, stream: int) -> bool:
+        """Tell whether another library's stream is one that this GPU's kernels can run on."""
+
     def refuse_capture(self, action: str) -> None: ...
 
     def is_idle(self, stream: int) -> bool: ...

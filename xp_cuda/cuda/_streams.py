@@ -93,7 +93,7 @@ class Stream:
 
     @classmethod
     def from_external(cls, stream: object) -> Stream:
-        """Wrap another library's stream, and keep it alive.
+        """Wrap another library's stream on the current GPU, and keep it alive.
 
         Parameters
         ----------
@@ -161,6 +161,11 @@ class Stream:
 
     def use(self) -> Self:
         """Make this the thread's current stream until another is chosen, and return it."""
+        if self._external is not None and not self._scheduler.can_use(self._external):
+            raise ValueError(
+                f"the external stream is not one of {self.device}'s: wrap it inside "
+                "`with xp_cuda.Device(n):`, for the GPU that it was made on"
+            )
         self._make_current()
         return self
 

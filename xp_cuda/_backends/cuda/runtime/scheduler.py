@@ -79,6 +79,15 @@ class Scheduler(engine.Scheduler):
         with self.context:
             return int(check(cu.cuStreamGetPriority(stream)))
 
+    def can_use(self, stream: int) -> bool:
+        """Tell whether another library's stream is one that this GPU's kernels can run on."""
+        with self.context:
+            if int(check(cu.cuStreamGetCtx(stream))) == int(self.context.handle):
+                return True
+            # A green context is a share of a GPU, and runs the kernels of the primary one.
+            has_green = self.context.gpu.driver_version >= 12040
+            return has_green and bool(int(check(cu.cuStreamGetGreenCtx(stream))))
+
     def order(self, reads: Collection[Any], writes: Collection[Any]) -> None:
         if not self.ordering:
             return
