@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import xp_cuda as xp
