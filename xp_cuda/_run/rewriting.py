@@ -181,9 +181,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Match(self, node: ast.Match) -> ast.Match:
         self.generic_visit(node)
-        if any(
-            isinstance(x, ast.MatchClass) for case in node.cases for x in ast.walk(case.pattern)
-        ):
+        patterns = (x for case in node.cases for x in ast.walk(case.pattern))
+        if ast.MatchClass in map(type, patterns):
             node.subject = _hook("numpy_scalar", node.subject, at=node.subject)
         return node
 

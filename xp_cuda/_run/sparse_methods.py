@@ -15,20 +15,7 @@ from xp_cuda._run.handing import Handover, reduced_as_theirs
 _MAKING_MATRICES = ("__add__", "__radd__", "__rsub__", "__sub__", "mean", "sum", "todense")
 _IN_PLACE = ("prune", "resize", "set_shape")
 # SciPy's raise for our scalars and sparse arrays, where they could leave the work to ours.
-_UNYIELDING = (
-    "mul",
-    "imul",
-    "matmul",
-    "truediv",
-    "itruediv",
-    "pow",
-    "eq",
-    "ne",
-    "lt",
-    "le",
-    "gt",
-    "ge",
-)
+_UNYIELDING = "mul imul matmul truediv itruediv pow eq ne lt le gt ge"
 
 
 def _borrowed(name: str) -> Callable[..., Any]:
@@ -74,7 +61,7 @@ def _taking_ours(theirs: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
 def imitate_scipy() -> None:
     for theirs in vars(scipy.sparse).values():
         if isinstance(theirs, type) and hasattr(theirs, "tolil"):
-            for name in (f"__{x}__" for x in _UNYIELDING):
+            for name in (f"__{x}__" for x in _UNYIELDING.split()):
                 replace(theirs, name, _taking_ours(getattr(theirs, name)))
     for class_name in sparse.__all__:
         ours, theirs = getattr(sparse, class_name), getattr(scipy.sparse, class_name, None)
