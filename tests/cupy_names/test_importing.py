@@ -56,7 +56,7 @@ def test_scipy_hands_its_calls_over_and_every_module_imports():
     page = (ROOT / "docs" / "cupy.md").read_text("utf-8")
     example, printed = re.search(r"```python\n(.*?)```\n\n```text\n(.*?)```", page, re.S).groups()
     program = """
-import importlib, numpy as np, pytest, cupy, cupyx
+import importlib, pickle, numpy as np, pytest, cupy, cupyx
 from scipy import ndimage, signal, fftpack
 from xp_cuda._run.cupy import SOURCES
 for name in SOURCES:
@@ -74,6 +74,8 @@ for ours, theirs in [
     assert type(ours) is cupy.ndarray
     np.testing.assert_allclose(ours.get(), theirs, atol=1e-12)
 assert cupyx.scipy.get_array_module(x) is cupyx.scipy
+for wrapped in (cupy.argmax, cupy.fft.rfft, cupyx.scipy.fft.fft, cupyx.scipy.signal.butter):
+    assert pickle.loads(pickle.dumps(wrapped)) is wrapped
 
 z, fft = x + 0j, cupyx.scipy.fft
 plan = fft.get_fft_plan(z, axes=1)

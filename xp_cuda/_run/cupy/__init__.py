@@ -50,6 +50,15 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "cupyx.scipy.fftpack": (f"{_HERE}.fftpack",),
 }
 
+# The file and the function that wrap some of a module's members, to take what CuPy's take.
+_ADAPTERS = {
+    "cupy": ("namespace", "with_dtypes"),
+    "cupy.fft": ("fft_plans", "with_callbacks"),
+    "cupyx.scipy.fft": ("fft_plans", "with_plans"),
+    "cupyx.scipy.signal": ("scipy", "with_designs_uploaded"),
+    "cupyx.scipy.signal.windows": ("scipy", "with_designs_uploaded"),
+}
+
 # These import, as libraries do at their top, and say this when a name is used.
 _LACKING = {
     "cupy.cuda.texture": "xp_cuda has no textures: scipy.ndimage.map_coordinates interpolates",
@@ -82,6 +91,15 @@ def _children(module: str) -> list[str]:
     return [name for parent, _, name in parts if parent == module]
 
 
+def _adapt(module: str, members: dict[str, object]) -> None:
+    file, adapter = _ADAPTERS[module]
+    adapted = getattr(importlib.import_module(f"{_HERE}.{file}"), adapter)(members)
+    for name, wrapper in adapted.items():
+        if wrapper is not members[name]:
+            wrapper.__module__, wrapper.__qualname__ = module, name  # where pickle looks for it
+            members[name] = wrapper
+
+
 class _Importer:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -98,12 +116,8 @@ class _Importer:
             members |= {
                 name: getattr(source, name) for name in source.__all__ if name not in children
             }
-        if spec.name.startswith("cupyx.scipy.signal"):
-            members = importlib.import_module(f"{_HERE}.scipy").with_designs_uploaded(members)
-        elif spec.name == "cupy.fft":
-            members = importlib.import_module(f"{_HERE}.fft_plans").with_callbacks(members)
-        elif spec.name == "cupyx.scipy.fft":
-            members = importlib.import_module(f"{_HERE}.fft_plans").with_plans(members)
+        if spec.name in _ADAPTERS:
+            _adapt(spec.name, members)
         public = [name for name in (*members, *children) if not name.startswith("_")]
         vars(module).update(members, __all__=public)
         return module

@@ -17,8 +17,6 @@ from xp_cuda.cuda import PinnedMemoryPool, _pinned, is_available
 
 __all__ = [
     "__version__",
-    "argmax",
-    "argmin",
     "array",
     "asanyarray",
     "asarray",
@@ -97,7 +95,8 @@ def with_dtype(search: Callable[..., xp.ndarray]) -> Callable[..., xp.ndarray]:
     return function
 
 
-argmax, argmin = with_dtype(xp.argmax), with_dtype(xp.argmin)
+def with_dtypes(members: dict[str, Any]) -> dict[str, Any]:
+    return {name: with_dtype(members[name]) for name in ("argmax", "argmin")}
 
 
 def get_array_module(*args: object) -> ModuleType:
