@@ -37,6 +37,7 @@ class Context(engine.Context):
         self._relaxed = cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
 
     def activate(self) -> None:
+        """Leave it current, for a thread of ours or one whose user has chosen this GPU."""
         if (result := cu.cuCtxSetCurrent(self.handle))[0]:
             check(result)
 

@@ -129,8 +129,8 @@ class Allocation:
 
     def _place(self, name: str, *arguments: Any) -> None:
         """CUDA 12 has the calls that take a location under a second name."""
-        self._context.activate()
-        call(f"{name}_v2" if hasattr(rt, f"{name}_v2") else name, self.ptr, *arguments)
+        with self._context:
+            call(f"{name}_v2" if hasattr(rt, f"{name}_v2") else name, self.ptr, *arguments)
 
     def prefetch(self, nbytes: int, ordinal: int, stream: int) -> None:
         self._place("cudaMemPrefetchAsync", nbytes, _location(ordinal), 0, stream)

@@ -44,8 +44,8 @@ class Recording:
                 cu.cuGraphDestroy(ended[1])
 
     def upload(self) -> None:
-        self._runtime.context.activate()
-        check(cu.cuGraphUpload(self._executable, self._runtime.scheduler.launch_queue.lend()))
+        with self._runtime.context:
+            check(cu.cuGraphUpload(self._executable, self._runtime.scheduler.launch_queue.lend()))
 
     def launch(self) -> None:
         runtime, capture = self._runtime, self._capture

@@ -36,8 +36,7 @@ class Transfers:
             memory.unfilled = False  # it is new, and the copy is made now
         self._context.note(transfers=1, transferred_bytes=host.nbytes)
         with self._context:
-            stream = self._scheduler.thread.queue.lend()
-            address = memory.ptr + offset
+            stream, address = self._scheduler.thread.queue.lend(), memory.ptr + offset
             if wait and host.nbytes <= _LARGEST_QUEUED_UPLOAD:
                 # The driver stages pageable memory before it returns, without waiting for the
                 # GPU. The copy makes sure that it is pageable.
@@ -69,15 +68,13 @@ class Transfers:
             return
         self._note_download(host.nbytes)
         with self._context:
-            stream = self._scheduler.thread.queue.lend()
+            stream, address = self._scheduler.thread.queue.lend(), memory.ptr + offset
             if self._needs_staging(host):
-                self._staging.copy(host, memory.ptr + offset, stream, upward=False)
+                self._staging.copy(host, address, stream, upward=False)
             else:
                 _drain_before_copy(stream, wait)
                 # The binding would take a 0-d array itself for an address.
-                check(
-                    cu.cuMemcpyDtoHAsync(buffer_of(host), memory.ptr + offset, host.nbytes, stream)
-                )
+                check(cu.cuMemcpyDtoHAsync(buffer_of(host), address, host.nbytes, stream))
             self._end_transfer(host, stream, wait)
 
     def _note_download(self, nbytes: int) -> None:
