@@ -157,7 +157,6 @@ static unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
 static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
 static double rsqrt(double x) { return 1 / sqrt(x); }
-static float __fdividef(float a, float b) { return a / b; }
 static int __clz(int x) { return __builtin_clz(x); }
 static float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 static unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

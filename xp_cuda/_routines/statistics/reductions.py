@@ -173,8 +173,7 @@ def var(
             output = real_dtype(np.promote_types(x.dtype, getattr(mean, "dtype", x.dtype)))
         return deliver(result.astype(output), out)
     parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
-    is_narrow = kind_of(parts[0].dtype) == "f" and real_dtype(output) != FLOAT64
-    read_as = parts[0].dtype if is_narrow else FLOAT64
+    read_as = parts[0].dtype if kind_of(parts[0].dtype) == "f" else FLOAT64
     reduction = reducing.plan(
         "variance", array_layout(parts[0]), axis, bool(keepdims), read_as, output
     )

@@ -10,7 +10,13 @@ from xp_cuda._backends.cuda.codegen.geometry import (
     runs_along,
     slowest_first,
 )
-from xp_cuda._backends.cuda.codegen.source import Consumer, Form, Input, kernel_source
+from xp_cuda._backends.cuda.codegen.source import (
+    Consumer,
+    Form,
+    Input,
+    kernel_source,
+    reducer_named,
+)
 from xp_cuda._backends.cuda.codegen.user_code import user_kernel_source, user_options
 from xp_cuda._backends.cuda.runtime.compiler import Recipe
 from xp_cuda._backends.cuda.runtime.launches import BLOCK, blocks_for
@@ -189,7 +195,8 @@ class Planner:
             order = order._replace(is_exact=False, run=1 if self._singly else order.run)
         geometry, run = self._in_order(order, operands, slowest_first(target.strides, kept))
         unroll, constants, grid, totals = self._over_groups(order, geometry, run)
-        consumer = Consumer(f"Reduce_{reduction.name}", reduction.dtype, out.dtype, run)
+        reducer = reducer_named(f"Reduce_{reduction.name}", out.dtype)
+        consumer = Consumer(reducer, reduction.dtype, out.dtype, run)
         return self._plan("reduce", geometry, unroll, consumer, constants, grid, totals)
 
     def _count_terms(self, reduced: Shape) -> None:

@@ -2,7 +2,14 @@
 
 from functools import reduce
 
-from xp_cuda._backends.cuda.codegen.source import Consumer, Form, Writer, c_type, working_type
+from xp_cuda._backends.cuda.codegen.source import (
+    Consumer,
+    Form,
+    Writer,
+    c_type,
+    reducer_named,
+    working_type,
+)
 from xp_cuda._core.backend import Op
 from xp_cuda._core.dtypes import DType
 
@@ -13,7 +20,7 @@ def is_reduction(step: object) -> bool:
 
 
 def reducer_of(op: Op) -> str:
-    return f"{op.name}<{working_type(op.inputs[0])}>"
+    return f"{reducer_named(op.name, op.output)}<{working_type(op.inputs[0])}>"
 
 
 def siblings_source(form: Form) -> str:

@@ -58,6 +58,11 @@ def working_type(dtype: DType) -> str:
     return c_type(widened(dtype))
 
 
+def reducer_named(name: str, output: DType) -> str:
+    """A variance that is wanted in double precision must not round its deviations to float32."""
+    return "Reduce_wide_variance" if name == "Reduce_variance" and output.char in "dD" else name
+
+
 def _cast(value: str, source: str, *targets: str) -> str:
     for target in targets:
         if target != source:

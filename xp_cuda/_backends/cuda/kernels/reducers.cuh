@@ -188,7 +188,9 @@ template <> struct Reduce_variance<f32> {
     if (s.count + 1 == 0) __builtin_unreachable();
     const f32 origin = s.count == 0 ? x * SHRINK : s.origin, deviation = fma(x, SHRINK, -origin);
     const f64 wide = deviation;
-    return {0, fma(wide, wide, s.squares), renormalized(s.running + deviation), origin, s.count + 1};
+    // Exact once the offset outgrows a deviation, and only a large one can cancel the squares.
+    const Pair<f32> sum = pair_sum(s.running.hi, deviation);
+    return {0, fma(wide, wide, s.squares), {sum.hi, s.running.lo + sum.lo}, origin, s.count + 1};
   }
   static INLINE State about(f32 origin, State s) {
     const f64 gap = (f64)s.origin - origin, offset = fma((f64)s.count, gap, s.offset);
@@ -198,7 +200,7 @@ template <> struct Reduce_variance<f32> {
   static INLINE State close(State s) {
     if (s.count == 0) return s;
     s.offset = (f64)s.running.hi + s.running.lo;
-    return about(s.origin + s.running.hi / s.count, s);
+    return about(fma(s.running.hi, rough_inverse((f32)s.count), s.origin), s);
   }
   static INLINE State merge(State a, State b) {
     b = about(a.count == 0 ? b.origin : a.origin, b);
@@ -208,6 +210,8 @@ template <> struct Reduce_variance<f32> {
     return op_maximum(fma(s.squares, (f64)s.count, -s.offset * s.offset), 0.0) / (divisor * s.count * 0x1p-80);
   }
 };
+
+template <class T> using Reduce_wide_variance = Reduce_variance<f64>;
 
 // NaN beats every number, and the earlier position breaks a tie.
 template <class T, bool LARGEST> struct Extreme {

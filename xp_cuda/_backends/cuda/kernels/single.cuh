@@ -12,7 +12,7 @@ typedef Pair<f32> Two;
 
 // From -126 to 127.
 INLINE f32 two_to(int exponent) {
-  const u32 bits = (exponent + 127) << 23;
+  const u32 bits = (u32)(exponent + 127) << 23;
   f32 power;
   memcpy(&power, &bits, sizeof power);
   return power;
@@ -40,8 +40,9 @@ template <int PAIRS, class... Rest> INLINE Two paired_polynomial(Two t, f64 firs
 // The result is to be shifted by `exponent`. `x` is within 170 of zero.
 ON_DEMAND INLINE Two exponential(Two x, int& exponent) {
   const f32 biased = fma(x.hi, 1.44269504f, 0x1.8p23f), whole = biased - 0x1.8p23f;
-  memcpy(&exponent, &biased, sizeof exponent);
-  exponent -= 0x4b400000;
+  u32 bits;
+  memcpy(&bits, &biased, sizeof bits);
+  exponent = bits - 0x4b400000;
   const Two ln2 = logarithm_of_two<f32>();
   const f32 r = fma(-whole, ln2.hi, x.hi), r_error = fma(-whole, ln2.lo, x.lo);
   const Two linear = pair_sum(1.0f, r);

@@ -19,8 +19,16 @@ template <class T> INLINE Pair<T> exact_sum(T a, T b) {
 
 template <class T> INLINE Pair<T> exact_product(T a, T b) { return {a * b, fma(a, b, -(a * b))}; }
 
-// To an ulp or two.
-INLINE f32 rough_inverse(f32 x) { return __fdividef(1, x); }
+// To an ulp. A float32 must not be subnormal, and gives zero from 2**126 up.
+INLINE f32 rough_inverse(f32 x) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return 1 / x;
+#endif
+}
+
 INLINE f64 rough_inverse(f64 x) { return 1 / x; }
 
 // The operators leave a few ulp of their operands in `lo`. This moves what it can to `hi`.

@@ -2,16 +2,18 @@
 
 namespace single {
 
-// exp(-abs(x)), which from 110 up is nothing to a float32.
-ON_DEMAND INLINE Two decay(f32 x, int& exponent) { return exponential({-fmin(fabs(x), 110.0f), 0}, exponent); }
+// exp(-abs(x)), which from 108 up is nothing to a float32.
+ON_DEMAND INLINE Two decay(f32 x, int& exponent) {
+  return exponential({fabs(x) > 108 ? -108 : -fabs(x), 0}, exponent);
+}
 
 ON_DEMAND INLINE f32 expit(f32 x) {
   int exponent;
   const Two odds = decay(x, exponent);
-  const f32 scale = bounded_two_to(exponent);
+  const f32 scale = two_to(exponent + 32) * 0x1p-32f;  // which may be subnormal
   const Two sum = pair_sum(1.0f, odds.hi * scale);
   const Two ratio = (x < 0 ? odds : Two{1, 0}) / Two{sum.hi, fma(odds.lo, scale, sum.lo)};
-  return x != x ? x : shifted(ratio.hi + ratio.lo, x < 0 ? exponent : 0);
+  return (ratio.hi + ratio.lo) * (x < 0 ? scale : 1);
 }
 
 ON_DEMAND INLINE f32 log_expit(f32 x) {
