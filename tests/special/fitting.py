@@ -4,6 +4,7 @@ Run it as `python -m tests.special.fitting`. It needs mpmath.
 """
 
 import textwrap
+from functools import partial
 
 import mpmath as mp
 import numpy as np
@@ -18,6 +19,14 @@ def erfcx(x):
 def inverse_erf(w):
     """Return the x at which -log(1 - erf(x)**2) is w."""
     return mp.erfinv(mp.sqrt(-mp.expm1(-w)))
+
+
+def bessel_ratio(order, s):
+    return mp.besseli(order, x := 8 * mp.sqrt(s)) / x**order
+
+
+def bessel_envelope(order, r):
+    return mp.besseli(order, 1 / r) * mp.exp(-1 / r) / mp.sqrt(r)
 
 
 # Each has a function, the ends of its variable, its number of terms, and how many are pairs.
@@ -36,6 +45,10 @@ FITS = {
         17,
         3,
     ),
+    "i0, below 8": (partial(bessel_ratio, 0), 0, 1, 12, 8),
+    "i1, below 8": (partial(bessel_ratio, 1), 0, 1, 12, 8),
+    "i0, from 8": (partial(bessel_envelope, 0), 0, 1 / 8, 7, 1),
+    "i1, from 8": (partial(bessel_envelope, 1), 0, 1 / 8, 7, 1),
 }
 
 

@@ -1,4 +1,4 @@
-// The exponential and the logarithm of pairs of float32, to about 2**-26 and 2**-28 of their values.
+// Functions of pairs of float32: the exponential to about 2**-26 of its value, and the rest to 2**-28.
 // They use none of CUDA's functions, so the simulator shows their errors. The coefficients here and in
 // ops/single_*.cuh are from tests/special/fitting.py.
 #include "precise.cuh"
@@ -35,6 +35,11 @@ template <class... Rest> INLINE f32 polynomial(f32 t, f64 first, Rest... rest) {
 template <int PAIRS, class... Rest> INLINE Two paired_polynomial(Two t, f64 first, Rest... rest) {
   if constexpr (PAIRS == 1) return t * polynomial(t.hi, rest...) + pair_of<f32>(first);
   else return t * paired_polynomial<PAIRS - 1>(t, rest...) + pair_of<f32>(first);
+}
+
+ON_DEMAND INLINE Two root_of(Two x) {
+  const f32 root = sqrt(x.hi);
+  return {root, (fma(-root, root, x.hi) + x.lo) * (0.5f * rough_inverse(root))};
 }
 
 // The result is to be shifted by `exponent`. `x` is within 170 of zero.

@@ -64,9 +64,8 @@ ON_DEMAND INLINE Two inverse_error(Two y, Two complement) {
         1.62354201014, 0.241630395153, -0.005738165, -0.0008361597, 0.000195101, -1.2732221e-05,
         -1.7672145e-06, 4.5493658e-07, -1.9462739e-08, -6.249045e-09, 6.767928e-10, 3.305436e-11);
   }
-  const f32 root = sqrt(w.hi), inverse = rough_inverse(root);
-  const Two x = Two{root, (fma(-root, root, w.hi) + w.lo) * (0.5f * inverse)} + paired_polynomial<1>(
-      pair_sum(-0.25f, inverse),
+  const Two root = root_of(w);
+  const Two x = root + paired_polynomial<1>(pair_sum(-0.25f, rough_inverse(root.hi)),
       -0.160216422908, -0.1519188, 0.9286093, -1.4999102, 2.4955115, -6.4155326, 13.789584, -68.69732,
       122.92328, 235.94452, 3491.2456, -16517.14);
   return y.hi < 0 ? -x : x;

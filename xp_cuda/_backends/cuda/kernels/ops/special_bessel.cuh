@@ -1,4 +1,5 @@
 // Bessel functions of orders 0 and 1.
+#include "ops/single_bessel.cuh"
 
 namespace special {
 
@@ -15,6 +16,8 @@ template <int ORDER> __noinline__ f64 bessel_i(f64 argument, bool scaled) {
   if (small == scaled) sum *= exp(scaled ? -x : x);
   return ORDER ? copysign(sum, argument) : sum;
 }
+
+template <int ORDER> INLINE f32 bessel_i(f32 x, bool scaled) { return single::bessel_i<ORDER>(x, scaled); }
 
 // K(x) for x <= 1, from the series whose terms carry harmonic numbers.
 template <int ORDER> INLINE f64 bessel_k_series(f64 x) {
