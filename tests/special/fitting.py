@@ -45,6 +45,8 @@ FITS = {
         17,
         3,
     ),
+    "rgamma": (lambda t: mp.rgamma(1 + t), -0.5, 0.5, 15, 10),
+    "arctan": (lambda s: mp.atan(mp.sqrt(s)) / mp.sqrt(s), 0, 1, 11, 4),
     "i0, below 8": (partial(bessel_ratio, 0), 0, 1, 12, 8),
     "i1, below 8": (partial(bessel_ratio, 1), 0, 1, 12, 8),
     "i0, from 8": (partial(bessel_envelope, 0), 0, 1 / 8, 7, 1),
@@ -60,7 +62,9 @@ def fit(function, low, high, terms, pairs):
     rest, coefficients = np.ones(NODES), []
     for k in range(terms):
         best = np.linalg.lstsq(powers[:, k:], rest)[0][0]
-        coefficients.append(f"{best:.12g}" if k < pairs else str(np.float32(best)))
+        coefficients.append(
+            f"{best:.{12 if pairs < 10 else 16}g}" if k < pairs else str(np.float32(best))
+        )
         rest -= powers[:, k] * float(best if k < pairs else np.float32(best))
     return coefficients, abs(rest).max()
 

@@ -146,7 +146,7 @@ def test_accuracy(name, dtype):
 def single_arguments(seed):
     """Any bits, the usual ranges, and the neighbours of each zero and each change of formula."""
     draws = np.random.default_rng(seed)
-    marks = np.float32([2**-40, 2**-30, 0.002482, 0.5, 1, 1.4616321, 2, 3, 8, 2**40])
+    marks = np.float32([2**-40, 0.002482, 0.5, 1, 1.4616321, 2, 2.4570247, 3, 8, 32])
     beside = marks.view("int32")[:, None] + np.arange(-50, 50, dtype="int32")
     parts = [draws.integers(2**32, size=1096, dtype="uint32"), beside.ravel()]
     usual = draws.uniform(-1, 1, (500, 4)) * [1, 4, 16, 110]

@@ -17,7 +17,7 @@ from xp_cuda.special._ufunc import SpecialUfunc
 
 FORMS = ("map", "small", "ragged", "tiles", "wide", "rows", "columns", "scan", "long", "compact")
 _SHAPES = {"small": (99,), "ragged": (1 << 20 | 1,), "wide": (1 << 32,), "scan": (4096, 64)}
-_RUNTIME = SimpleNamespace(gpu=SimpleNamespace(multiprocessors=132))
+_RUNTIME = SimpleNamespace(gpu=SimpleNamespace(multiprocessors=132, has_slow_doubles=True))
 _MEMORY = SimpleNamespace(ptr=0)
 _ON_TABLES = {"load", "roll", "search_left"}
 _PARTS = {"divmod": ["divmod_quotient"], "frexp": ["frexp_mantissa", "frexp_exponent"]}

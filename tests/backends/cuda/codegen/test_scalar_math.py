@@ -154,6 +154,19 @@ def test_i0_on_both_sides_of_its_change_of_series():
         assert_same(xp.i0(x), np.i0(x), 16)
 
 
+def test_fractional_powers_of_complex64():
+    rng = np.random.default_rng(0)
+    z = sample(4000, "complex128") * 2.0 ** (rng.integers(-45, 45, 4000) * rng.integers(0, 2, 4000))
+    z[:4] = complex(-2, 0), complex(-2, -0.0), 3j, 1
+    w = rng.uniform(-18, 18, 4000) + 1j * rng.uniform(-3, 3, 4000) * rng.integers(0, 2, 4000)
+    z, w = z.astype("complex64"), w.astype("complex64")
+    with np.errstate(all="ignore"):
+        expected = (z.astype(complex) ** w).astype("complex64")
+    actual, finite = xp.power(z, w).get(), np.isfinite(expected)
+    assert_same(xp.asarray(actual[finite], device="cpu"), expected[finite], 4)
+    assert not np.isfinite(actual[~finite]).any()
+
+
 def test_representable_powers_are_exact():
     bases, exponents = np.arange(1, 11)[:, None], np.arange(16)
     assert_same(xp.asarray(bases * 1.0) ** exponents, (bases**exponents).astype("float64"))

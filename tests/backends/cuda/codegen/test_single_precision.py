@@ -16,8 +16,8 @@ from xp_cuda._core.backend import op_of
 SINGLE, COMPLEX = np.dtype("float32"), np.dtype("complex64")
 # CUDA's sine, cosine and tangent take this product with pi / 2**64, for arguments over 105,615.
 HUGE_ANGLE = "0d3BF921FB54442D19"
-# Out of line: a fractional power of a complex number, and the gamma functions of a negative one.
-IN_DOUBLE = "power_in_double|op_(exp|log)Id|op_special_gamma(ln)?Id|_ZN7special|__internal"
+# Out of line: the extremes of a complex power, and of the gamma functions.
+IN_DOUBLE = "power_by_logarithm|op_(exp|log)Id|op_special_gamma(ln)?Id|_ZN7special|__internal"
 
 
 def doubles_in(names, bodies):
@@ -56,7 +56,7 @@ def test_elementwise_operations_have_no_doubles():
     assert [x for x in found if found[x] and not re.search(IN_DOUBLE, x)] == ["control"]
 
 
-@pytest.mark.parametrize("name", ["add", "mean", "variance"])
+@pytest.mark.parametrize("name", ["add", "mean", "multiply", "variance"])
 def test_a_reduction_has_one_for_each_term(name):
     body = (
         f"typedef Reduce_{name}<f32> R; auto& s = *(R::State*)x[0]; s = R::step(s, *(f32*)x[1], 0);"

@@ -15,12 +15,15 @@ from xp_cuda._backends.cuda.codegen.plans import Plan, Planner, ScanOrder
 from xp_cuda._backends.cuda.runtime.compiler import Recipe
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Expression, Region, Scan, address_of
-from xp_cuda._core.dtypes import BOOL, DType
+from xp_cuda._core.dtypes import BOOL, FLOAT32, DType
 from xp_cuda._core.layout import Layout, packed
 from xp_cuda._engine import Launch, run_expression
 
 _ALIGNED = SimpleNamespace(ptr=0)
-_ANY_GPU = cast(Runtime, SimpleNamespace(gpu=SimpleNamespace(multiprocessors=1)))
+_ANY_GPU, _SLOW_DOUBLES = (
+    cast(Runtime, SimpleNamespace(gpu=SimpleNamespace(multiprocessors=1, has_slow_doubles=slow)))
+    for slow in (False, True)
+)
 
 
 def _planner(runtime: Runtime, *layouts: Layout) -> Planner:
@@ -67,6 +70,8 @@ def stand_in_recipes(scanned: Sequence[DType]) -> Iterator[Recipe]:
     """Yield those of any compaction, and of the common scans down columns and along rows."""
     for itemsize in (1, 2, 4, 8, 16):
         yield plain_compaction(_ANY_GPU, 1, itemsize).recipe
+    row, model = packed((1 << 12,), FLOAT32), ScanOrder(lanes=1)
+    yield _planner(_SLOW_DOUBLES, row).scan(Scan("add", FLOAT32, (0,)), row, 0, model).recipe
     for name, dtype in product(("add", "multiply", "maximum", "minimum"), scanned):
         widths = [
             n for n in (1, 2, 4) if n == 1 or (dtype.kind == "f" and n * dtype.itemsize <= 16)

@@ -22,7 +22,7 @@ from xp_cuda._backends.cuda.runtime.compiler import Recipe
 from xp_cuda._backends.cuda.runtime.launches import BLOCK, blocks_for
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Expression, Region, Scan
-from xp_cuda._core.dtypes import BOOL, INT64, DType
+from xp_cuda._core.dtypes import BOOL, FLOAT32, INT64, DType
 from xp_cuda._core.layout import Layout, Role, Shape, broadcast_strides, packed_strides
 from xp_cuda._core.user_op import UserOp
 from xp_cuda._engine import Launch, Reduction, order_of
@@ -263,6 +263,9 @@ class Planner:
         length = self._shape[scan.axes[0]]
         crowded = geometry.kept * WARP >= self._target_blocks * BLOCK
         if by_rows and length >= (_LONG_AMONG_MANY if crowded else _LONG_ROW):
+            is_single_sum = scan.name == "add" and scan.dtype == out.dtype == FLOAT32
+            if is_single_sum and self._runtime.gpu.has_slow_doubles:
+                consumer = consumer._replace(reducer="Running_add_in_pairs")
             return self._long_scan(geometry, consumer, length)
         unroll = self._unroll(4, geometry)
         group = 1

@@ -210,8 +210,24 @@ OUT_OF_LINE op_arctanh(Complex<T> z) {
 OUT_OF_LINE op_arcsinh(Complex<T> z) { return times_i(op_arcsin(over_i(z))); }
 OUT_OF_LINE op_arctan(Complex<T> z) { return over_i(op_arctanh(times_i(z))); }
 
-// Whatever the dtype, since the logarithm's error is multiplied.
-template <class = void> __noinline__ c128 power_in_double(c128 z, c128 w) { return op_exp(op_multiply(w, op_log(z))); }
+// exp(w * log(z)). The logarithm's error is multiplied, so complex64 takes it in pairs, or else in doubles.
+ON_DEMAND __noinline__ c128 power_by_logarithm(c128 z, c128 w) { return op_exp(op_multiply(w, op_log(z))); }
+
+ON_DEMAND INLINE c64 power_by_logarithm(c64 z, c64 w) {
+  const f32 size = fabs(z.re) + fabs(z.im);
+  if (size > 0x1p-40f && size < 0x1p40f && fabs(w.re) + fabs(w.im) <= 16) {
+    const single::Two square = exact_product(z.re, z.re) + exact_product(z.im, z.im);
+    const single::Two length = single::log_of(renormalized(square)) * 0.5f, angle = single::angle_of(z.re, z.im);
+    const single::Two growth = length * w.re - angle * w.im, turn = angle * w.re + length * w.im;
+    if (fabs(growth.hi) < 170) {
+      int exponent;
+      const f32 radius = single::exponential(growth, exponent).hi, cosine = cos(turn.hi), sine = sin(turn.hi);
+      const f32 re = radius * fma(-turn.lo, sine, cosine), im = radius * fma(turn.lo, cosine, sine);
+      return {single::shifted(re, exponent), single::shifted(im, exponent)};
+    }
+  }
+  return cast<c64>(power_by_logarithm(cast<c128>(z), cast<c128>(w)));
+}
 
 OUT_OF_LINE complex_power(Complex<T> z, Complex<T> w) {
   const Complex<T> one{1, 0};
@@ -220,9 +236,7 @@ OUT_OF_LINE complex_power(Complex<T> z, Complex<T> w) {
     return cast<Complex<T>>(w.re > 0 ? c128{0, 0} : c128{NOT_A_NUMBER, NOT_A_NUMBER});
   }
   if (w.re == T(0.5) && w.im == 0) return op_sqrt(z);
-  if (w.im != 0 || w.re != rint(w.re) || fabs(w.re) >= 100) {
-    return cast<Complex<T>>(power_in_double(cast<c128>(z), cast<c128>(w)));
-  }
+  if (w.im != 0 || w.re != rint(w.re) || fabs(w.re) >= 100) return power_by_logarithm(z, w);
   const int n = (int)fabs(w.re);
   Complex<T> result = z;
   for (int bit = 30 - __clz(n); bit >= 0; --bit) {

@@ -56,6 +56,8 @@ INLINE State total_of_lanes(State value, u32 count, State& before) {
 constexpr int OFFSETS = 2 + LEVELS;
 typedef State Offsets[OFFSETS];
 
+#include "scan_runs.cuh"
+
 // One warp reads each level.
 INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, Offsets& offsets) {
   __shared__ State found[LEVELS];
@@ -141,25 +143,19 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_long_scan(const Arguments
   load_tile(a, g, origin, tile * g.span, elements);
   __syncthreads();
 
-  const u32 length = g.span / BLOCK * V;  // a multiple of four
-  Target* const run = elements + padded(threadIdx.x * length);
-  State own = Reducer::identity();
-  _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
-    UNROLL for (int i = 0; i < 4; ++i) own = Reducer::merge(own, Reducer::lift(run[done + i]));
-  }
+  const u32 length = g.span / BLOCK * V;
+  Run<Reducer> mine{elements + padded(threadIdx.x * length), length};
+  const State own = mine.total([&] {
+    Point last = origin;
+    locate<KEPT, NDIM>(g, g.reduced - 1, last);
+    return ((i64)g.reduced - 1 - (i64)tile * g.span) * V + last.lanes(g) - threadIdx.x * length;
+  });
   Offsets offsets;
   UNROLL for (int k = 0; k < OFFSETS; ++k) offsets[k] = Reducer::identity();
   const State total = scan_runs(own, offsets);
   if (board) look_back(board, row, tile, tiles, total, offsets);
   UNROLL for (int k = 0; k < OFFSETS; ++k) offsets[k] = Reducer::prepared(offsets[k]);
-  own = Reducer::identity();
-  _Pragma("unroll 1") for (u32 done = 0; done < length; done += 4) {
-    UNROLL for (int i = 0; i < 4; ++i) {
-      State running = own = Reducer::merge(own, Reducer::lift(run[done + i]));
-      UNROLL for (int k = 0; k < OFFSETS; ++k) running = Reducer::apply(offsets[k], running);
-      run[done + i] = finished(running);
-    }
-  }
+  mine.accumulate(offsets, own);
   __syncthreads();
   store_tile(a, g, origin, tile * g.span, elements);
 }

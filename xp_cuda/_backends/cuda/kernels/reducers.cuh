@@ -5,6 +5,12 @@
 
 template <class T> struct Words { u32 word[(sizeof(T) + 3) / 4]; };
 
+INLINE Words<f64> halves_of(f64 x) {
+  Words<f64> words;
+  memcpy(&words, &x, sizeof x);
+  return words;
+}
+
 // Moves a value of any type across a warp, one word at a time.
 template <class T, class Shuffle> INLINE T shuffled(T value, Shuffle shuffle) {
   Words<T> words = {};
@@ -71,6 +77,9 @@ REDUCER_AND_RUNNING(logaddexp2, -INF)
 // Adding -0.0 changes nothing, not even a -0.0.
 REDUCER(Running_add, Double<T>, op_add, cast<State>((c128{-0.0, -0.0})))
 
+// The same, but scan_runs.cuh sums each thread's run in pairs of float32.
+template <class T> struct Running_add_in_pairs : Running_add<T> {};
+
 // Part of a product can overflow where neither the whole nor any running total does, so a product of
 // floats keeps an exponent of its own. It rounds as a double does.
 template <class T> struct Scaled_product {
@@ -79,6 +88,15 @@ template <class T> struct Scaled_product {
   static INLINE f64 size(Value x) {
     if constexpr (is_complex<T>) return fabs(x.re) > fabs(x.im) ? fabs(x.re) : fabs(x.im);
     else return fabs(x);
+  }
+  // A real number is tested by its bits, since a comparison of doubles costs as much as their product.
+  static INLINE bool is_in_range(Value x) {
+    if constexpr (is_complex<T>) return (size(x) > 0x1p-900) & op_isfinite(x);
+    else return (halves_of(x).word[1] >> 20 & 0x7ff) - 123 < 0x7ff - 123;
+  }
+  static INLINE bool is_zero(Value x) {
+    if constexpr (is_complex<T>) return size(x) == 0;
+    else return (halves_of(x).word[1] << 1 | halves_of(x).word[0]) == 0;
   }
   static INLINE Value shifted(Value x, int bits) {
     if constexpr (is_complex<T>) return {ldexp(x.re, bits), ldexp(x.im, bits)};
@@ -96,8 +114,7 @@ template <class T> struct Scaled_product {
   static __noinline__ State rescaled(State a, State b) { return apply(prepared(a), prepared(b)); }
   static INLINE State merge(State a, State b) {
     const State product = apply(a, b);
-    const bool in_range = (size(product.value) > 0x1p-900) & op_isfinite(product.value);
-    return in_range | (size(a.value) == 0) | (size(b.value) == 0) ? product : rescaled(a, b);
+    return is_in_range(product.value) | is_zero(a.value) | is_zero(b.value) ? product : rescaled(a, b);
   }
   static INLINE State identity() { return {cast<Value>(1), 0}; }
   template <class X> static INLINE State lift(X x) { return {cast<Value>(x), 0}; }

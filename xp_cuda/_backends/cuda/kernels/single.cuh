@@ -105,4 +105,16 @@ ON_DEMAND INLINE Two log_of_ratio(f32 x, Two y) {
   return log_of_parts(above - below, pair_sum(top - bottom, -rest) / Two{bottom, rest});
 }
 
+// atan2(y, x), for parts of which the larger is far from the ends of the range.
+ON_DEMAND INLINE Two angle_of(f32 x, f32 y) {
+  const f32 large = fmax(fabs(x), fabs(y)), small = fmin(fabs(x), fabs(y));
+  const Two ratio = Two{small, 0} / Two{large, 0}, quarter = pair_of<f32>(1.5707963267948966);
+  Two angle = ratio * paired_polynomial<4>(renormalized(ratio * ratio),
+      0.999999999569, -0.333333227899, 0.199995676339, -0.142786940685, 0.11051518, -0.08787766,
+      0.066913486, -0.04401231, 0.021983223, -0.0070633227, 0.0010640661);
+  if (fabs(y) > fabs(x)) angle = quarter - angle;
+  if (x < 0) angle = quarter * 2.0f - angle;
+  return signbit(y) ? -angle : angle;
+}
+
 }  // namespace single

@@ -1,5 +1,4 @@
-// The float32 forms of special_gamma.cuh, for positive finite arguments. Below zero, reflection cancels
-// more digits than a pair has.
+// The float32 forms of special_gamma.cuh, for positive finite arguments unless it says otherwise.
 
 namespace single {
 
@@ -24,6 +23,19 @@ ON_DEMAND INLINE f32 gamma_power(f32 x, f32 sign) {
   int exponent;
   const f32 mantissa = exponential(renormalized(log_gamma(fmin(x, 40.0f))) * sign, exponent).hi;
   return shifted(mantissa, exponent);
+}
+
+INLINE bool is_among_poles(f32 x) { return (x > -32) & (x < -0x1p-40f) & (x != rint(x)); }
+
+// 1 / gamma(x) for such an x, to 2**-43, since its logarithm has zeros there. Each factor is exact.
+ON_DEMAND INLINE Two reciprocal_among_poles(f32 x) {
+  const f32 t = x - rint(x);
+  Two product = paired_polynomial<10>({t, 0},
+      1, 0.5772156649015321, -0.6558780715202842, -0.04200263503408004, 0.16653861138342,
+      -0.0421977345550358, -0.009621971546415036, 0.007218943225494231, -0.00116516743763947,
+      -0.0002152414003365207, 0.00012804965, -2.0136518e-05, -1.2496682e-06, 1.1379685e-06, -2.0373302e-07);
+  _Pragma("unroll 1") for (f32 factor = x; factor <= t; ++factor) product = product * factor;
+  return renormalized(product);
 }
 
 ON_DEMAND INLINE f32 digamma(f32 x) {

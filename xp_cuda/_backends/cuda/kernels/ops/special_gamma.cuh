@@ -110,21 +110,34 @@ __noinline__ f64 beta(f64 a, f64 b, bool logarithm) {
 }  // namespace special
 
 template <class T> __noinline__ T op_special_gamma(T x) {
-  if constexpr (same<T, f32>) return has_finite_logarithm(x) ? single::gamma_power(x, 1) : (T)op_special_gamma<f64>(x);
-  else return tgamma(x);
+  if constexpr (same<T, f32>) {
+    if (has_finite_logarithm(x)) return single::gamma_power(x, 1);
+    if (single::is_among_poles(x)) return rounded_pair(single::Two{1, 0} / single::reciprocal_among_poles(x));
+    return op_special_gamma<f64>(x);
+  } else {
+    return tgamma(x);
+  }
 }
 
 template <class T> __noinline__ T op_special_gammaln(T x) {
   if constexpr (same<T, f32>) {
-    if (x == 0) return INF;
-    return has_finite_logarithm(x) ? rounded_pair(single::log_gamma(x)) : (T)op_special_gammaln<f64>(x);
+    if (has_finite_logarithm(x)) return rounded_pair(single::log_gamma(x));
+    if (single::is_among_poles(x)) {
+      const single::Two reciprocal = single::reciprocal_among_poles(x);
+      const f32 value = -single::log_of(reciprocal.hi < 0 ? -reciprocal : reciprocal).hi;
+      if (fabs(value) > 0x1p-16f) return value;
+    }
+    return x == 0 ? f32(INF) : (f32)op_special_gammaln<f64>(x);
   } else {
     return isinf(x) ? x : lgamma(x);
   }
 }
 
 template <class T> __noinline__ T op_special_rgamma(T x) {
-  if constexpr (same<T, f32>) if (has_finite_logarithm(x)) return single::gamma_power(x, -1);
+  if constexpr (same<T, f32>) {
+    if (has_finite_logarithm(x)) return single::gamma_power(x, -1);
+    if (single::is_among_poles(x)) return single::reciprocal_among_poles(x).hi;
+  }
   return special::reciprocal_gamma(x);
 }
 
