@@ -154,6 +154,14 @@ def test_i0_on_both_sides_of_its_change_of_series():
         assert_same(xp.i0(x), np.i0(x), 16)
 
 
+def test_logarithms_of_complex64_beside_the_unit_circle():
+    circle = np.exp(1j * np.linspace(-3, 3, 4000))
+    z, near = circle.astype("complex64"), (circle[1700:2300] - 1).astype("complex64")
+    assert_same(xp.log(z).real, np.log(z.astype(np.clongdouble)).real.astype("float32"), 4)
+    x, y = near.real.astype(np.longdouble), near.imag.astype(np.longdouble)
+    assert_same(xp.log1p(near).real, (np.log1p(2 * x + x * x + y * y) / 2).astype("float32"), 8)
+
+
 def test_fractional_powers_of_complex64():
     rng = np.random.default_rng(0)
     z = sample(4000, "complex128") * 2.0 ** (rng.integers(-45, 45, 4000) * rng.integers(0, 2, 4000))

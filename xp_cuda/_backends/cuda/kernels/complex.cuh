@@ -114,19 +114,29 @@ OUT_OF_LINE op_expm1(Complex<T> z) {
   return {op_expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y)};
 }
 
+// c + a**2 + b**2, which cancels beside the unit circle.
+INLINE f32 plus_squares(f32 c, f32 a, f32 b) {
+  const Pair<f32> first = exact_product(a, a), second = exact_product(b, b);
+  const Pair<f32> start = exact_sum(c, first.hi), large = exact_sum(start.hi, second.hi);
+  const Pair<f32> small = exact_sum(first.lo, second.lo) + start.lo;
+  return (large.hi + small.hi) + (large.lo + small.lo);
+}
+
 OUT_OF_LINE op_log(Complex<T> z) {
   const T angle = atan2(z.im, z.re), size = hypot(z.re, z.im);
   if (size > Sizes<T>::TOP) return {log(hypot(z.re / 2, z.im / 2)) + T(LN2), angle};
   if (size < Sizes<T>::BOTTOM) return {log(hypot(z.re * T(0x1p60), z.im * T(0x1p60))) - 60 * T(LN2), angle};
   if (!(size > T(0.7) && size < T(1.4))) return {log(size), angle};
   const T large = fmax(fabs(z.re), fabs(z.im)), small = fmin(fabs(z.re), fabs(z.im));
-  return {T(0.5) * log1p(fma(small, small, fma(large, large, T(-1)))), angle};
+  const T excess = same<T, f32> ? plus_squares(-1, large, small) : fma(small, small, fma(large, large, T(-1)));
+  return {T(0.5) * log1p(excess), angle};
 }
 
 OUT_OF_LINE op_log1p(Complex<T> z) {
   const T x = z.re, y = z.im;
   if (!(fabs(x) < T(0.5) && fabs(y) < T(0.5))) return op_log<T>({1 + x, y});
-  return {T(0.5) * log1p(fma(y, y, x * (2 + x))), atan2(y, 1 + x)};
+  const T excess = same<T, f32> ? plus_squares(2 * x, x, y) : fma(y, y, x * (2 + x));
+  return {T(0.5) * log1p(excess), atan2(y, 1 + x)};
 }
 
 // The logarithm of the size is exact where it can be; op_log takes care of the hard sizes.
