@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.special
 
 import xp_cuda as xp
 from tests.oracle import BFLOAT16, DTYPES, agree, assert_same, run_python, sample, special_values
@@ -201,3 +202,29 @@ def test_the_packages_widen_it_or_refuse_it():
     with pytest.raises(TypeError, match="bfloat16"):
         xp.random.default_rng(0).standard_normal(3, dtype=xp.bfloat16)
     assert_same(xp.sort(xp.random.default_rng(0).permutation(x[0])), np.sort(x[0].get()))
+
+
+def test_text_and_mapped_files(tmp_path):
+    host, text, binary = sample(7, BFLOAT16), tmp_path / "x.txt", tmp_path / "x.npy"
+    xp.savetxt(text, xp.asarray(host))
+    xp.save(binary, xp.asarray(host))
+    read = [
+        xp.loadtxt(text, xp.bfloat16),
+        xp.genfromtxt(text, dtype="bfloat16"),
+        xp.fromfile(text, BFLOAT16, -1, "\n"),
+        xp.fromstring(text.read_text(), BFLOAT16, sep="\n"),
+        xp.fromfile(binary, BFLOAT16, offset=128),
+        xp.asarray(xp.load(binary, "r")),
+    ]
+    assert_same(read, [host] * 6)
+
+
+def test_what_needs_more_bits_works_in_float32():
+    host = sample(1001, BFLOAT16) + 10
+    x, wide = xp.asarray(host), host.astype("float32")
+    for bins in (200, "sturges"):
+        assert_same(xp.histogram(x, bins), np.histogram(wide, bins))
+    assert_same(xp.histogram2d(x, x[::-1])[0], np.histogram2d(wide, wide[::-1])[0])
+    with xp.transfer_policy("allow"):
+        assert_same(xp.vectorize(lambda v: v * 2)(x), wide * 2)
+        assert_same(xp.scipy.special.softmax(x), scipy.special.softmax(wide), ulps=8)

@@ -17,11 +17,10 @@ from tests.oracle import BFLOAT16, sample
 
 # What depends on the format itself, which tests/core/test_bfloat16.py compares with ml_dtypes.
 OWN = re.compile(
-    r"hash\(|nextafter|spacing|nan_to_num|float_power|degrees|radians"
+    r"hash\(|nextafter|spacing|nan_to_num|float_power|degrees|radians|histogram"
     r"|unique\(a, axis"  # NumPy puts a row of float16 that starts with NaN first
 )
 CASES = [case for case in all_cases() if "f" in case.kinds and not OWN.search(case.source)]
-TOO_FINE = re.compile("unwrap|histogram_bin_edges")  # long inputs need more than eight bits
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.source)
 
 
@@ -74,7 +73,7 @@ def test_does_as_float16(case):
     [
         pytest.param(case, id=case.source, marks=[pytest.mark.large] * (k % 10 != 1))
         for k, case in enumerate(CASES)
-        if not TOO_FINE.search(case.source)
+        if "unwrap" not in case.source  # whose corrections add up an error of eight bits
     ],
 )
 def test_does_as_float16_above_the_small_kernels(case):

@@ -66,6 +66,11 @@ def widened(dtype: DType) -> DType:
     return FLOAT32 if is_half(dtype) else dtype
 
 
+def numpys_own(dtype: DType) -> DType:
+    """Return the narrowest of NumPy's dtypes that holds one of ours."""
+    return FLOAT32 if is_bfloat16(dtype) else dtype
+
+
 def is_held(dtype: DType) -> bool:
     """Tell whether an array can have just this dtype."""
     try:
@@ -82,6 +87,11 @@ def buffer_of(host: np.ndarray) -> memoryview:
 def known_to_numpy(spec: Any) -> Any:
     """Return a dtype's spelling as it is, unless NumPy would need ml_dtypes to read it."""
     return load_bfloat16() if type(spec) is str and spec == "bfloat16" else spec
+
+
+def names_bfloat16(spec: Any) -> bool:
+    spec = known_to_numpy(spec)
+    return getattr(getattr(spec, "type", spec), "__name__", None) == "bfloat16"
 
 
 def asked_dtype(spec: Any) -> DType:

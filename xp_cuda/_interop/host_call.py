@@ -46,6 +46,9 @@ class HostCall:
         nbytes = sum(array.nbytes for array in self._arrays.values())
         note_implicit_download(nbytes, f"Running {self._name} on the host")
 
+    def _download(self, array: ndarray) -> np.ndarray:
+        return array.get()
+
     def _sent(self, value: Any) -> Any:
         return self._hosts.get(id(value), value)
 
@@ -63,7 +66,7 @@ class HostCall:
         arrays = self._arrays
         backend = same_backend(list(arrays.values())) if arrays else backend_for(None)
         self._count()
-        before = {key: array.get() for key, array in arrays.items()}
+        before = {key: self._download(array) for key, array in arrays.items()}
         self._hosts = hosts = {key: host.copy("K") for key, host in before.items()}
         self._originals.update({id(hosts[key]): array for key, array in arrays.items()})
 

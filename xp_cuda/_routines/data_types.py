@@ -13,7 +13,7 @@ from xp_cuda._core.annotations import ArrayLike, Casting, DTypeLike, Number
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import host_array
 from xp_cuda._core.device import Device, available_devices, backend_for, device_named
-from xp_cuda._core.dtypes import DType, asked_dtype, known_to_numpy, promoted
+from xp_cuda._core.dtypes import DType, asked_dtype, known_to_numpy, names_bfloat16, promoted
 from xp_cuda._core.layout import MAX_DIMENSIONS
 from xp_cuda._routines.creation.conversion import asarray
 from xp_cuda._routines.math.logic import isscalar
@@ -49,16 +49,11 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
     return promoted(*map(_dtype_or_scalar, arrays_and_dtypes))
 
 
-def _names_bfloat16(spec: Any) -> bool:
-    spec = known_to_numpy(spec)
-    return getattr(getattr(spec, "type", spec), "__name__", None) == "bfloat16"
-
-
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
     """Tell whether a dtype is of a kind, such as "real floating", or of any in a tuple."""
     kinds: tuple[Any, ...] = kind if isinstance(kind, tuple) else (kind,)
-    others = tuple([each for each in kinds if not _names_bfloat16(each)])
-    if not _names_bfloat16(dtype):
+    others = tuple([each for each in kinds if not names_bfloat16(each)])
+    if not names_bfloat16(dtype):
         return np.isdtype(cast(DType, dtype), others)
     groups = tuple([each for each in others if isinstance(each, str)])
     return np.isdtype(np.float16, groups) or len(others) < len(kinds)
@@ -66,7 +61,7 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
 
 def issubdtype(arg1: DTypeLike, arg2: DTypeLike) -> bool:
     """Tell whether a dtype is another, or is under a class such as `floating`."""
-    if _names_bfloat16(arg1) and arg2 in (np.floating, np.inexact, np.number):
+    if names_bfloat16(arg1) and arg2 in (np.floating, np.inexact, np.number):
         return True
     return np.issubdtype(known_to_numpy(arg1), known_to_numpy(arg2))
 
@@ -80,9 +75,7 @@ def min_scalar_type(a: Number | ndarray | npt.ArrayLike, /) -> DType:
 
 def common_type(*arrays: ndarray | np.ndarray | np.generic) -> type[np.inexact[Any]]:
     """Return the inexact scalar type that the arrays have in common. Integers count as float64."""
-    # NumPy refuses bfloat16, and the narrowest of its own types that holds one is float32.
-    own = [dtypes.FLOAT32 if dtypes.is_bfloat16(x.dtype) else x.dtype for x in arrays]
-    return np.common_type(*[np.empty(0, dtype) for dtype in own])
+    return np.common_type(*[np.empty(0, dtypes.numpys_own(x.dtype)) for x in arrays])
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import scipy.sparse
 
 from xp_cuda import sparse
 from xp_cuda._core import dtypes
+from xp_cuda._core.array import ndarray
 from xp_cuda._core.backend import Backend
 from xp_cuda._interop.host_call import HostCall
 
@@ -30,6 +32,10 @@ class _SciPyCall(HostCall):
     def _count(self) -> None:
         if self._arrays or self._originals:  # `comb(5, 2)` has no array that a GPU could work on
             super()._count()
+
+    def _download(self, array: ndarray) -> np.ndarray:
+        """SciPy refuses bfloat16, or else adds it up in eight bits."""
+        return array.get().astype(dtypes.numpys_own(array.dtype), copy=False)
 
     def _sent(self, value: Any) -> Any:
         if isinstance(value, StandIn):

@@ -17,6 +17,8 @@ from xp_cuda._routines.creation.conversion import asarray
 from xp_cuda._routines.io import signatures
 from xp_cuda._routines.io.host_calls import downloaded, downloading, named_after
 
+_PARSERS = (np.fromstring, np.genfromtxt, np.loadtxt)
+
 
 def _uploaded(loaded: Any, like: Any = None) -> Any:
     """Copy a plain array of numbers to the device. Anything else stays as NumPy gave it."""
@@ -27,7 +29,7 @@ def _uploaded(loaded: Any, like: Any = None) -> Any:
 
 def _restored(saved: Any) -> Any:
     """Upload what a .npy file held. NumPy writes bfloat16 there as two raw bytes."""
-    if type(saved) is np.ndarray and saved.dtype == "V2":
+    if isinstance(saved, np.ndarray) and saved.dtype == "V2":
         saved = saved.view(dtypes.load_bfloat16())
     return _uploaded(saved)
 
@@ -36,13 +38,23 @@ def _as_buffer(value: Any) -> Any:
     return download_in_byte_order(value) if isinstance(value, ndarray) else value
 
 
+def _read(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Call one of NumPy's readers. It parses no bfloat16, so that is rounded from float64."""
+    spec = args[1] if args[1:] else kwargs.get("dtype")
+    has_separator = function is np.fromfile and (args[3] if args[3:] else kwargs.get("sep"))
+    if not (dtypes.names_bfloat16(spec) and (has_separator or function in _PARSERS)):
+        return function(*args, **kwargs)
+    if args[1:]:
+        return function(args[0], float, *args[2:], **kwargs).astype(spec)
+    return function(*args, **kwargs | {"dtype": float}).astype(spec)
+
+
 def _uploading(
     function: Callable[..., Any], on_host: Callable[[Any], Any] = downloaded
 ) -> Callable[..., Any]:
     def call(*args: Any, like: Any = None, **kwargs: Any) -> Any:
-        for spec in (*args[1:2], kwargs.get("dtype")):
-            dtypes.known_to_numpy(spec)  # after which NumPy reads "bfloat16"
-        host = function(*map(on_host, args), **{name: on_host(x) for name, x in kwargs.items()})
+        keywords = {name: on_host(x) for name, x in kwargs.items()}
+        host = _read(function, list(map(on_host, args)), keywords)
         if isinstance(host, list):  # the fields of records, with `unpack`
             return [_uploaded(column, like) for column in host]
         return _uploaded(host, like)

@@ -11,7 +11,7 @@ from xp_cuda._core.annotations import ArrayLike, Axes, IntLike
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.axes import normalize_axis_index
 from xp_cuda._core.convert import as_array, backend_among
-from xp_cuda._core.dtypes import BOOL
+from xp_cuda._core.dtypes import BOOL, numpys_own
 from xp_cuda._core.layout import as_integers
 from xp_cuda._core.transfer import note_implicit_download
 from xp_cuda._core.views import backend_of
@@ -80,6 +80,12 @@ def piecewise(
     return result
 
 
+def _on_host(value: object) -> object:
+    """`numpy.vectorize` cannot give bfloat16, so the function is not given it either."""
+    host = downloaded(value)
+    return host.astype(numpys_own(host.dtype), copy=False) if isinstance(value, ndarray) else host
+
+
 class vectorize(np.vectorize):
     """Makes a Python function of scalars take arrays, by calling it for each element."""
 
@@ -87,7 +93,8 @@ class vectorize(np.vectorize):
         given = (*args, *kwargs.values())
         if arrays := [x for x in given if isinstance(x, ndarray)]:
             note_implicit_download(sum(x.nbytes for x in arrays), "Calling a vectorized function")
-        result = super().__call__(*downloaded(args), **downloaded(kwargs))
+        keywords = {name: _on_host(value) for name, value in kwargs.items()}
+        result = super().__call__(*map(_on_host, args), **keywords)
         if result is self:  # used as a decorator with arguments
             return self
         backend = backend_among(given)

@@ -13,7 +13,7 @@ import numpy as np
 from xp_cuda._core.annotations import ArrayLike, BinRule, Number
 from xp_cuda._core.array import ndarray
 from xp_cuda._core.convert import as_array, as_arrays, host_value
-from xp_cuda._core.dtypes import BOOL, FLOAT64, INT64
+from xp_cuda._core.dtypes import BOOL, FLOAT64, INT64, numpys_own
 from xp_cuda._core.views import backend_of
 from xp_cuda._routines.creation.conversion import array
 from xp_cuda._routines.manipulation.dimensions import ndim
@@ -86,7 +86,8 @@ def _even_edges(x: ndarray, bins: int, limits: Any) -> np.ndarray:
         limits = [host_value(v) for v in limits]
     measured = limits is None and x.size
     extremes = stack([x.min(), x.max()]).get() if measured else np.empty(0, x.dtype)
-    return np.histogram_bin_edges(extremes, bins, limits)
+    # bfloat16 has too few values for even edges.
+    return np.histogram_bin_edges(extremes.astype(numpys_own(x.dtype)), bins, limits)
 
 
 def _estimated_bins(x: ndarray, rule: str, limits: Any) -> int:
