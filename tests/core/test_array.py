@@ -32,6 +32,7 @@ def test_other_operators():
     agree(lambda np, a: (a == None, a != "text"), sample(3))  # noqa: E711
     for other in (object(), {}, b"text", float, ..., range(3)):
         agree(lambda np, a, x=other: (a == x, a != x), np.arange(3))
+    assert (xp.arange(3) == type("Aloof", (), {"__array_ufunc__": None})()) is False
     with xp.transfer_policy("allow"):  # these are asked about each element
         for other in (Fraction(1), mock.ANY):
             agree(lambda np, a, x=other: (a == x, a != x), np.arange(3))

@@ -72,6 +72,7 @@ else:
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _DISPATCHER = type(np.concatenate)
 _SCALAR = Role.SCALAR
+_SIGNS_OF_AN_ARRAY = ("__array_ufunc__", "__array_priority__")
 _UNEQUAL_TO_NUMBERS = (str, bytes, dict, set, frozenset, slice, type(None))
 
 
@@ -201,14 +202,12 @@ class ndarray(Array, Generic[_Shape, _DType]):
 
     def _compare_with_no_number(self, other: object, differs: bool) -> Any:
         kind = type(other)
-        if isinstance(other, _UNEQUAL_TO_NUMBERS) or (
-            kind.__eq__ is object.__eq__
-            and kind.__ne__ is object.__ne__
-            and not hasattr(kind, "__getitem__")
-        ):
-            return ROUTINES.full_like(self, differs, bool, subok=False)
-        if hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_priority__"):
+        is_unequal = isinstance(other, _UNEQUAL_TO_NUMBERS)
+        if not is_unequal and any(hasattr(kind, x) for x in _SIGNS_OF_AN_ARRAY):
             return NotImplemented
+        is_by_identity = kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__
+        if is_unequal or (is_by_identity and not hasattr(kind, "__getitem__")):
+            return ROUTINES.full_like(self, differs, bool, subok=False)
         # Only Python can ask such an object, a Fraction say, about each element.
         answers = np.asarray(self) != other if differs else np.asarray(self) == other
         return ROUTINES.asarray(answers, device=self.device)[()]
