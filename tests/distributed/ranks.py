@@ -122,7 +122,8 @@ def lose_a_peer(group, dies):
     total = group.all_reduce(x)
     with pytest.raises(GroupError) as caught:
         float(total[0])
-    for read in (total.get, xp.synchronize, lambda: float(total.sum())):
+    reads = [total.get, xp.synchronize, lambda: float(total.sum())]
+    for read in [*reads, lambda: xp.cuda.runtime.streamSynchronize(0)]:
         with pytest.raises(GroupError, match="until the group is closed"):
             read()
     group.close()

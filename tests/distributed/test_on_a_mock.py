@@ -13,6 +13,7 @@ import pytest
 
 import xp_cuda as xp
 from tests.clusters import local_client
+from tests.distributed.mock_nccl import MockNccl
 from tests.distributed.programs import PROGRAMS
 from tests.oracle import assert_same
 from xp_cuda._backends.cuda.libraries import nccl
@@ -128,6 +129,30 @@ def test_the_watchdog_ends_an_operation_that_is_stuck(mock, status, words):
             action()
     group.close()
     raise_if_spoilt()
+
+
+def test_a_barrier_vouches_only_for_operations_that_have_ended(mock):
+    mock.stalled = []
+    with Group(1, 0, unique_id(), timeout=0.1) as group:
+        group.all_reduce(1)
+        with pytest.raises(GroupError, match="operation 1 took more"):
+            group.barrier()
+    assert len(mock.log) == 1
+
+
+def test_a_barrier_is_not_deceived_by_what_an_aborted_peer_leaves(mock, monkeypatch):
+    def program(group):
+        group.barrier()
+        with pytest.raises(GroupError, match="a peer has failed"):
+            group.barrier()
+
+    def stale(*arguments):
+        sums.append(MockNccl._all_reduce(mock, *arguments))
+        return sums[0]
+
+    sums = []
+    monkeypatch.setattr(mock, "_all_reduce", stale)
+    run(2, program)
 
 
 def test_closing_raises_a_failure_that_nothing_else_has(mock):
@@ -268,6 +293,10 @@ def test_dasks_arguments_and_errors(mock, client):
         assert ranks.run(total, 3, op="prod") == [(0, 9), (1, 9)]
         assert ranks.run(total, client.submit(abs, -4)) == [(0, 8), (1, 8)]
         assert ranks.map(total, [1, client.submit(abs, -5)]) == [(0, 6), (1, 6)]
+        assert ranks.run(lambda group, function: function, function=3) == [3, 3]
+        x = client.persist(pytest.importorskip("dask.array").arange(2, 4, chunks=1))
+        chunks = [client.compute(chunk) for chunk in x.blocks]
+        assert ranks.map(lambda group, chunk: total(group, chunk[0]), chunks) == [(0, 5), (1, 5)]
         with pytest.raises(ValueError, match="each of 2 ranks"):
             ranks.map(total, [1])
         with pytest.raises(ZeroDivisionError):  # and rank 1 is not left to wait

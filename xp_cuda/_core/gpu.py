@@ -171,6 +171,9 @@ class Communicator(Protocol):
     def post(self, name: str, messages: Sequence[Message]) -> None:
         """Queue messages that progress together. The caller holds the lock, which this may lend."""
 
+    def wait(self) -> None:
+        """Wait for all that has been posted."""
+
     def abort(self, reason: str) -> None: ...
 
     def close(self) -> None: ...

@@ -15,7 +15,7 @@ from xp_cuda._core.device import (
     require_gpu,
 )
 from xp_cuda._core.errors import CUDARuntimeError, DeviceUnavailableError
-from xp_cuda._engine import LOCK, materialize_all
+from xp_cuda._engine import LOCK, materialize_all, raise_if_spoilt
 
 __all__ = [
     "CUDARuntimeError", "PointerAttributes", "deviceCanAccessPeer", "deviceGetAttribute",
@@ -195,12 +195,14 @@ def hostUnregister(ptr: int) -> None:
 def memcpy(dst: int, src: int, size: int, kind: int) -> None:
     """Copy bytes on the default stream. `kind` is a constant such as `memcpyDeviceToHost`."""
     _on_device("cudaMemcpy", dst, src, size, cuda_runtime().member("cudaMemcpyKind", kind))
+    raise_if_spoilt()
 
 
 def memcpyAsync(dst: int, src: int, size: int, kind: int, stream: int) -> None:
     """Queue a copy of bytes on a stream."""
     direction = cuda_runtime().member("cudaMemcpyKind", kind)
     _on_device("cudaMemcpyAsync", dst, src, size, direction, stream)
+    raise_if_spoilt()  # a copy to pageable memory waits
 
 
 def memset(ptr: int, value: int, size: int) -> None:
@@ -231,6 +233,7 @@ def streamDestroy(stream: int) -> None:
 def streamSynchronize(stream: int) -> None:
     """Wait for a stream's work."""
     _on_device("cudaStreamSynchronize", stream)
+    raise_if_spoilt()
 
 
 def profilerStart() -> None:

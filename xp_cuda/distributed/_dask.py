@@ -89,7 +89,7 @@ class DaskGroup:
         return self._workers
 
     def run(
-        self, function: Callable[Concatenate[Group, _P], _T], *args: _P.args, **kwargs: _P.kwargs
+        self, function: Callable[Concatenate[Group, _P], _T], /, *args: _P.args, **kwargs: _P.kwargs
     ) -> list[_T]:
         """Call `function(group, *args, **kwargs)` at every rank, and return the results in order.
 

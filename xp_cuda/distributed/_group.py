@@ -20,6 +20,7 @@ from xp_cuda.distributed._reducing import Op, terms_for
 
 TIMEOUT = 300.0
 _DESCRIPTION_BYTES = 256
+_SCRAMBLER = 0x9E3779B97F4A7C15
 
 _T = TypeVar("_T")
 
@@ -65,7 +66,8 @@ class Group:
     timeout
         The seconds that one operation may take, waiting for peers included. The group then fails.
     checked
-        Whether the ranks first compare the arguments of each collective, which costs a wait.
+        Whether the ranks first compare the arguments of each call, but for sends and receives.
+        It costs a wait.
 
     Examples
     --------
@@ -93,7 +95,7 @@ class Group:
             raise ValueError(f"unique_id must have {GROUP_ID_BYTES} bytes, not {len(unique_id)}")
         if not timeout > 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
-        self._is_checked = checked
+        self._is_checked, self._barriers = checked, 0
         self._gpu = require_gpu(backend_for(None), "A group")
         communicator = self._gpu.join_group(self._size, self._rank, unique_id, timeout)
         self._link = Link(self._gpu, communicator, self._size)
@@ -285,8 +287,15 @@ class Group:
         return self._link.fill("send_recv", x, out, messages)
 
     def barrier(self) -> None:
-        """Wait until every rank has got here, with the work on its current stream done."""
-        self.all_reduce(np.uint8(0)).get()
+        """Wait until every rank is here with its operations done, which proves their results."""
+        # A kernel that is aborted may pass garbage to its peers. So a rank gives its term only
+        # once its own operations have ended well, and the sum is one that garbage would not match.
+        self._link.communicator.wait()
+        self._barriers += 1
+        term = self._barriers * _SCRAMBLER % 2**64
+        if int(self.all_reduce(np.uint64(term))) != term * self._size % 2**64:
+            self._link.communicator.abort("a peer has failed, or made a different call")
+            self._link.communicator.wait()  # which raises
 
     def abort(self) -> None:
         """Make the group fail now, from any thread. It must still be closed."""

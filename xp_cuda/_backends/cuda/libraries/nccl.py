@@ -104,6 +104,9 @@ class Communicator:
                 earlier.hold_up(stream)
             LOCK.without(self._launch, name, messages, stream)  # a peer may be another thread
 
+    def wait(self) -> None:
+        self._wait_until_reached(self._issued)
+
     def abort(self, reason: str) -> None:
         self._is_reported = True
         with self._runtime.context:
@@ -113,7 +116,7 @@ class Communicator:
         atexit.unregister(self.close)
         was_reported = self._is_reported
         with contextlib.suppress(GroupError), self._aborting_on_error():
-            self._wait_until_reached(self._issued)
+            self.wait()
             with self._in_nccl:
                 self._check_open()
                 self._nccl.comm_finalize(self._comm)  # which sends what is still on the host
