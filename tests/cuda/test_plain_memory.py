@@ -9,7 +9,7 @@ from cuda.bindings import driver as cu
 
 import xp_cuda as xp
 from tests.oracle import assert_same, run_python
-from xp_cuda._backends.cuda.runtime import blocks
+from xp_cuda._backends.cuda.runtime import blocks, memory
 from xp_cuda._core.device import backend_for, open_backends
 
 pytestmark = pytest.mark.kernels
@@ -63,6 +63,18 @@ def test_a_limit_counts_what_arrays_hold(pool):
     with pytest.raises(xp.cuda.OutOfMemoryError, match="the limit is"):
         xp.empty(LARGE - 99, "uint8")
     assert is_plain(xp.empty(LARGE - 100, "uint8"))
+
+
+@pytest.mark.parametrize("is_limited", [False, True])
+def test_a_growing_array_does_not_hoard_its_old_blocks(pool, monkeypatch, is_limited):
+    monkeypatch.setattr(memory, "_SLACK_BYTES", 0)
+    monkeypatch.setattr(backend_for(None).runtime.pool, "_most_needed", 0)
+    total, used = pool.total_bytes(), pool.used_bytes()
+    pool.set_limit((used + 8 * MIB) * is_limited)
+    room = 8 * MIB if is_limited else used + 16 * MIB
+    for nbytes in np.geomspace(MIB, 8 * MIB, 40).astype(int):
+        xp.empty(nbytes, "uint8")
+        assert pool.total_bytes() - total <= room * 9 // 8  # sizes are rounded up
 
 
 def test_a_full_gpu_gets_its_idle_blocks_back_and_then_an_exact_size(pool, monkeypatch):
@@ -174,6 +186,8 @@ def test_another_process_reads_and_writes_an_array_by_its_handle(pool):
     totals = [str(a.size * (a.size - 1) // 2) for a in arrays]
     assert (result.stdout.split(), result.stderr) == (["plain", *totals], "")
     assert_same(arrays, [2 * np.arange(a.size) for a in arrays])
+    with pytest.raises(ValueError, match="16 bytes into its block"):
+        xp.cuda.runtime.ipcGetMemHandle(arrays[1][2:].data.ptr)
     with pytest.raises(ValueError, match="64 bytes, not 3"):
         xp.cuda.runtime.ipcOpenMemHandle(b"abc")
 

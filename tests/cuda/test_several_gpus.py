@@ -58,6 +58,13 @@ class TestTheCurrentDevice:
             assert in_a_new_thread(lambda: xp.Device("cuda")) == "cuda:0"
         assert xp.Device("cuda") == "cuda:0"
 
+    def test_use_lasts_until_the_end_of_any_block(self):
+        with xp.Device("cpu"):
+            xp.Device(1).use()
+            xp.Device("cpu").use()
+            assert (xp.Device("cuda"), current_context()) == ("cuda:1", context_of(1))
+        assert (xp.Device("cuda"), current_context()) == ("cuda:0", context_of(0))
+
     @pytest.mark.parametrize(("name", "gpu"), [("cuda:1", 1), ("cuda", 0), ("cpu", 0)])
     def test_otherwise_cuda_means_the_default_gpu(self, monkeypatch, name, gpu):
         monkeypatch.setenv("XP_CUDA_DEVICE", name)

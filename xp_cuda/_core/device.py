@@ -23,8 +23,14 @@ from xp_cuda._engine import LOCK, materialize_all
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.backend: Backend | None = None
-        # For each `with` block, the device that it will restore, and its own.
-        self.outer: list[tuple[Backend | None, Backend]] = []
+        self.gpu: str | None = None  # the last that was chosen
+        # For each `with` block, the two above as it will restore them, and its own device.
+        self.outer: list[tuple[Backend | None, str | None, Backend]] = []
+
+    def choose(self, backend: Backend) -> None:
+        self.backend = backend
+        if backend.name != "cpu":
+            self.gpu = backend.name
 
 
 _thread = _ThreadState()
@@ -125,19 +131,22 @@ class Device:
         """Make this the device on which this thread creates arrays, and return it."""
         backend = backend_for(self)
         backend.activate()
-        _thread.backend = backend
+        _thread.choose(backend)
         return self
 
     def __enter__(self) -> Self:
         backend = backend_for(self)
         backend.activated.__enter__()
-        _thread.outer.append((_thread.backend, backend))
-        _thread.backend = backend
+        _thread.outer.append((_thread.backend, _thread.gpu, backend))
+        _thread.choose(backend)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _thread.backend, entered = _thread.outer.pop()
+        last_gpu = _thread.gpu
+        _thread.backend, _thread.gpu, entered = _thread.outer.pop()
         entered.activated.__exit__(None, None, None)
+        if entered.name == "cpu" and last_gpu != _thread.gpu:  # `use` has changed CUDA's device
+            backend_for("cuda").activate()
 
     def synchronize(self) -> None:
         """Launch all pending work, and wait for all of this device's streams."""
@@ -198,9 +207,8 @@ def forced_device() -> Device | None:
 
 def _current_gpu() -> str:
     """Return the name of the last GPU that this thread has chosen, or else of the default one."""
-    chosen = _thread.backend, *[previous for previous, _ in reversed(_thread.outer)]
-    names = [*[backend.name for backend in chosen if backend], str(forced_device())]
-    return next((name for name in names if name.startswith("cuda")), "cuda:0")
+    name = _thread.gpu or str(forced_device())
+    return name if name.startswith("cuda") else "cuda:0"
 
 
 @cache

@@ -92,8 +92,12 @@ class _Plain:
     def reserved_bytes(self) -> int:
         return sum(block.nbytes for block in list(self._blocks.values()))
 
-    def idle_count(self) -> int:
-        return sum(map(len, list(self._idle.values())))
+    def idle_counts(self) -> dict[int, int]:
+        """Return how many blocks of each size are kept for reuse."""
+        return {nbytes: len(idle) for nbytes, idle in list(self._idle.items())}
+
+    def has_idle(self, nbytes: int) -> bool:
+        return bool(self._idle.get(rounded_size(nbytes)))
 
     def trim(self) -> None:
         for idle in list(self._idle.values()):
@@ -141,7 +145,13 @@ class Blocks:
         return sum(kind.reserved_bytes() for kind in self._kinds.values())
 
     def idle_count(self) -> int:
-        return self._plain.idle_count()
+        return sum(self._plain.idle_counts().values())
+
+    def idle_bytes(self) -> int:
+        return sum(nbytes * count for nbytes, count in self._plain.idle_counts().items())
+
+    def would_add_plain(self, nbytes: int) -> bool:
+        return self.kind == "plain" and not self._plain.has_idle(nbytes)
 
     def trim(self) -> None:
         for kind in self._kinds.values():

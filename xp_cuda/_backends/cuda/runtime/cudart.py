@@ -8,8 +8,10 @@ import enum
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from cuda.bindings import driver as cu
 from cuda.bindings import runtime as rt
 
+from xp_cuda._backends.cuda.runtime.driver import check
 from xp_cuda._core.errors import CudaError, OutOfMemoryError
 
 if TYPE_CHECKING:
@@ -90,6 +92,11 @@ def ipc_handle(address: int) -> bytes:
         if error.status == rt.cudaError_t.cudaErrorInvalidValue:
             error.add_note("Memory from a pool has no IPC handle: set XP_CUDA_ALLOCATOR=plain.")
         raise
+    if offset := address - int(check(cu.cuMemGetAddressRange(address))[0]):
+        raise ValueError(
+            f"the address is {offset:,} bytes into its block, and a handle opens a block at its "
+            "start: share `x.data.mem.ptr`, and the offset beside it"
+        )
     return ctypes.string_at(handle.getPtr(), _IPC_HANDLE_BYTES)
 
 

@@ -16,6 +16,7 @@ from xp_cuda._core.layout import Layout
 from xp_cuda._engine import launch_reductions
 
 _ALIGNMENT = 16
+_SLACK_BYTES = 512 << 20  # of idle plain blocks, which a program of any size may keep
 
 
 class Pool(engine.Pool):
@@ -23,7 +24,7 @@ class Pool(engine.Pool):
         self._scheduler, self.context, self._blocks = scheduler, scheduler.context, blocks
         gpu = self.context.gpu
         super().__init__(scheduler, gpu.memory)
-        self._device_bytes = gpu.memory
+        self._device_bytes, self._most_needed = gpu.memory, 0
         self.cache_droppers: list[Callable[[], None]] = [launch_reductions]
         # Blocks are recycled here while a round trip to the driver would outlast their kernel.
         self.largest_spare = 32 << 20
@@ -81,6 +82,8 @@ class Pool(engine.Pool):
         ):
             self._free_spares()  # they are of sizes that the program no longer asks for
         with self.context:
+            if self._blocks.would_add_plain(nbytes) and self._scheduler.capture is None:
+                self._stop_hoarding(self.bytes_in_use + nbytes)
             address = self._blocks.allocate(nbytes, queue.stream_for_allocation)
             if address is None:
                 self.free_unused()
@@ -88,6 +91,14 @@ class Pool(engine.Pool):
         if address is None:
             raise self._out_of_memory(nbytes, layout)
         return address
+
+    def _stop_hoarding(self, needed: int) -> None:
+        """Plain blocks are never split or joined, so those of past sizes would pile up."""
+        self._most_needed = max(self._most_needed, needed)
+        cached = self._blocks.idle_bytes() + self._spare_budget - self.spare_room
+        if needed + cached > min(self.capacity, 2 * self._most_needed + _SLACK_BYTES):
+            self._free_spares()
+            self._blocks.trim()
 
     def _out_of_memory(self, nbytes: int, layout: Layout | None) -> OutOfMemoryError:
         purpose = "working space"
