@@ -104,6 +104,7 @@ THROUGH_HOST = [
     "df.groupby('k').i.value_counts().sort_index()",
     *("df.y.sort_values(key=abs, ascending=0)", "df.set_index('g').loc[[0.5]]"),
     *("(df[['x', 'y']] - df[['x', 'y']].mean()).where(df.b)", "df.k.map(df.groupby('k').x.max())"),
+    *("df[['x', 'y']].apply(lambda row: row.x * row.y, axis=1)", "df.y.combine(df.i, max)"),
     "df.pivot_table('x', 'k', 'b')",
 ]
 # These upload what pandas made on the host, and download nothing.

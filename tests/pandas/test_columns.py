@@ -1,6 +1,7 @@
 """What is particular to columns on the device: sharing, transfers, files and errors."""
 
 import io
+import json
 import pickle
 
 import numpy as np
@@ -120,7 +121,7 @@ def test_assignment(plain):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("n", 0.5), ("n", np.nan), ("n", 2**40), ("n", [1.5, 2, 3]), ("x", "a"), ("b", 2), ("x", 1j)],
+    [("n", 0.5), ("b", np.nan), ("n", 2**40), ("n", [1.5, 2, 3]), ("x", "a"), ("b", 2), ("x", 1j)],
 )
 def test_a_value_that_would_change_is_refused(plain, name, value):
     series = to_device(plain)[name]
@@ -161,7 +162,7 @@ def test_a_bool_that_is_missing_makes_floats(plain):
     b = to_device(plain).b
     np.testing.assert_equal(to_host(b.shift()).to_numpy(), [np.nan, 1, 0])
     assert to_host(b | b.shift()).tolist() == (plain.b | plain.b.shift()).tolist()
-    assert to_host(b.shift().fillna(False)).tolist() == [0, 1, 0]
+    assert_series_equal(to_host(b.shift().fillna(False)), plain.b.shift(fill_value=False))
     assert b.shift(fill_value=False).dtype == b.dtype
 
 
@@ -172,6 +173,80 @@ def test_integers_that_floats_would_round():
     assert to_host(df.k.isin([2.0**62])).tolist() == [False, True, False]
     narrow = to_device(pd.Series([100, 100], dtype="int8"))
     assert to_host(narrow.groupby(narrow).sum()).tolist() == [200]
+
+
+BIG = 17 * 10**17
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("a.diff()", "a.diff(-2)", "a.id.diff(0)", "a.rank()", "a.to_numpy()"),
+        *(f"a.merge(b, on='id', how={how!r})" for how in ("outer", "right")),
+        "a.merge(host, on=['id', 'small'], how='outer')",
+        "a.merge(b.set_index('id'), left_on='id', right_index=True, how='outer').id",
+        "a[['id']].merge(b[['unsigned']], left_on='id', right_on='unsigned')",
+        "a[['small']].merge(b[['x']], left_on='small', right_on='x', how='outer')",
+        "a[['small']].merge(b[['x']].set_axis(['small'], axis=1), how='outer')",
+        *("a.id.replace(BIG + 1, np.nan)", "b.replace(100, np.nan)", "a.small.replace(1, 0.5)"),
+        *("a.small.replace({1: 'one', 100: None})", "a[['small']].replace(1, 'one')"),
+        *(
+            "a.small.replace('a', 2)",
+            "a.flag.iloc[:2] | a.flag.iloc[1:]",
+            "a.flag.shift() ^ a.flag",
+        ),
+        *("a.small.where(a.flag.iloc[:2])", "a[a.flag.shift().fillna(False)]"),
+        *("host.small.astype('Int64') + b.x", "json.dumps([list(a.id), a.small.to_dict()])"),
+        *("a.iloc[0]", "pd.concat([a.id, a.flag])"),
+        "a.groupby(['small', 'flag']).id.count().unstack().reset_index()",
+        "a.groupby(['flag', 'small']).id.count().unstack().assign(**{'1': 0})",
+        "pd.crosstab(a.small, a.flag, margins=True)",
+        "a.pivot_table('small', 'id', 'flag', 'max', fill_value=0, margins=True).astype(float)",
+        "(a.small * 0 + 0.1).groupby(a.small * 0).std()",
+        "[row.small + row.small for row in a.itertuples()]",
+    ],
+)
+def test_integers_and_bools_follow_numpys_columns(source):
+    a = pd.DataFrame({"id": BIG + np.array([1, 2, 4]), "small": np.int8([1, 100, -128])})
+    a["flag"] = [True, False, True]
+    b = pd.DataFrame({"id": [BIG + 2, BIG + 3], "small": np.int8([100, 7]), "x": [1, np.nan]})
+    b["unsigned"] = b.id.astype("uint64")
+    names = {"np": np, "pd": pd, "json": json, "BIG": BIG, "host": b}
+    expected = eval(source, names | {"a": a, "b": b})
+    with xp.transfer_policy("allow"):
+        actual = eval(source, names | {"a": to_device(a), "b": to_device(b)})
+    if isinstance(expected, pd.Series | pd.DataFrame):
+        actual, expected = pd.DataFrame(to_host(actual)), pd.DataFrame(expected)
+        if "flag" in expected and expected.flag.hasnans:  # pandas has objects
+            expected = expected.astype({"flag": float})
+        assert_frame_equal(actual, expected, check_exact=True, check_index_type="equiv")
+    else:
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        *(
+            "s[s > 1] = np.nan",
+            "s[s > 9] = np.nan",
+            "s.iloc[0] = None",
+            "s.iloc[:2] = np.array([np.nan, 4])",
+        ),
+        *("s.mask(s > 1, inplace=True)", "df.loc[df.b, 'n'] = np.nan", "df.at[5, 'n'] = None"),
+        *("s[s > 1] = s[s > 1] + 1", "s.update(s.iloc[:1] + 1)", "s[s < 3] = s.iloc[:2]"),
+        *("df.update(df[['n']].iloc[:1] + 1)", "df = df[['n']]; df[df > 1] = np.nan"),
+        "df.replace(3, np.nan, inplace=True)",
+    ],
+)
+def test_integers_become_floats_only_if_a_missing_value_is_assigned(plain, statement):
+    moved = to_device(plain)
+    ours, theirs = ({"df": t.copy(deep=False), "s": t.n, "np": np} for t in (moved, plain))
+    with xp.transfer_policy("allow"):
+        exec(statement, ours), exec(statement, theirs)
+    assert_frame_equal(to_host(ours["df"]), theirs["df"])
+    assert_series_equal(to_host(ours["s"]), theirs["s"])
+    assert_frame_equal(to_host(moved), plain)
 
 
 def test_printing_downloads_only_the_rows_shown(downloads):
@@ -203,8 +278,11 @@ def test_labels_are_downloaded_once(plain, downloads):
 
 
 def test_pandas_warns_at_the_users_line():
-    df = pd.DataFrame({"a": [1, 2]})
-    with pytest.warns(UserWarning, match="will be reindexed") as caught:
+    df = pd.DataFrame({"a": [1, 2]}, dtype="xp_cuda[int64]")
+    with (
+        xp.transfer_policy("allow"),
+        pytest.warns(UserWarning, match="will be reindexed") as caught,
+    ):
         df[(df.a > 1)[::-1]]
     assert caught[0].filename == __file__
 
@@ -216,6 +294,28 @@ def test_a_pickle_opens_in_a_new_process(plain, tmp_path):
     df.to_pickle(tmp_path / "frame")
     code = "import pandas, sys; print(pandas.read_pickle(sys.argv[1]).n.sum())"
     assert run_python("-c", code, tmp_path / "frame").stdout == "6\n"
+
+
+def test_columns_that_share_memory_open_as_separate_ones(plain):
+    df = to_device(plain)
+    df["z"] = df.x
+    opened, shallow, x, z = pickle.loads(pickle.dumps((df, df.copy(deep=False), df.x, df.z)))
+    opened.iloc[0, 0], x.iloc[0] = 9, 8
+    assert [s.iloc[0] for s in (opened.x, opened.z, shallow.x, x, z)] == [9, 1.5, 1.5, 8, 1.5]
+
+
+def test_a_series_copies_what_it_is_made_of():
+    x = xp.ones(2)
+    series = pd.Series(x, dtype="xp_cuda[float64]")
+    x[0] = 5
+    assert to_host(series).tolist() == [1, 1]
+    assert to_host(pd.Series([True, None], dtype="xp_cuda[bool]")).tolist() == [True, False]
+
+
+def test_a_table_on_the_host_has_pandas_own_methods(plain):
+    assert plain.sort_values.__func__ is pd.DataFrame.sort_values
+    with pytest.raises(TypeError, match=r"DataFrame\.sort_values\(\) missing"):
+        plain.sort_values()
 
 
 def test_csv(plain):

@@ -21,7 +21,7 @@ if _version.startswith(("1.", "2.")):
     raise ImportError(f"xp_cuda.pandas needs pandas 3, not {_version}", name="pandas")
 
 from xp_cuda._publishing import publish as _publish
-from xp_cuda.pandas import _shortcuts  # noqa: F401
+from xp_cuda.pandas import _numpy_rules, _shortcuts  # noqa: F401
 from xp_cuda.pandas._array import DeviceArray
 from xp_cuda.pandas._dtype import DeviceDtype
 from xp_cuda.pandas._frames import to_device, to_host

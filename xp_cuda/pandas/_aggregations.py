@@ -79,7 +79,10 @@ class Groups:
     def _spread(self, x: xp.ndarray, how: str, ddof: int) -> xp.ndarray:
         squares = xp.where(x == x, abs(x - gathered(self._means(x), self._codes)) ** 2, 0)
         counts = self._counts(x)
-        variances = self._totals(squares, "sum") / (counts - ddof)
+        # A mean is rounded, but a group of equal values must have no spread at all.
+        firsts = gathered(self._at_edge(x, "first", True), self._codes)
+        varies = self._count((x != firsts) & (x == x)) > 0
+        variances = varies * self._totals(squares, "sum") / (counts - ddof)
         if how != "var":
             variances = xp.sqrt(variances / counts if how == "sem" else variances)
         return variances.astype(np.finfo(float_dtype(x)).dtype, copy=False)

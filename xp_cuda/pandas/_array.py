@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray, no_default
 from pandas.api.indexers import check_array_indexer
-from pandas.api.types import is_integer, is_list_like, is_scalar, pandas_dtype
+from pandas.api.types import is_bool, is_integer, is_list_like, is_scalar, pandas_dtype
 from pandas.compat.numpy import function as numpy_arguments
 from pandas.core import arraylike, roperator
 from pandas.core.groupby.ops import WrappedCythonOp
@@ -71,6 +71,7 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
     """
 
     __array_priority__ = 1000
+    __pandas_priority__ = 1500  # between pandas' other arrays and its indexes
     _readonly = False
 
     def __init__(self, values: ArrayLike) -> None:
@@ -95,7 +96,8 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
         return f"<DeviceArray>\n{elements}\nLength: {len(self)}, dtype: {self.dtype}"
 
     def __reduce__(self) -> tuple[type, tuple[xp.ndarray]]:
-        return DeviceArray, (self._data,)
+        # A copy, or the columns that share memory until one is written would open as one array.
+        return DeviceArray, (self._data.copy(),)
 
     # To the device
 
@@ -105,8 +107,9 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
             dtype = pandas_dtype(dtype)
             dtype = dtype.numpy_dtype if isinstance(dtype, DeviceDtype) else dtype
         x = _values.column_of(scalars, dtype)
-        # A Series lends its memory read-only.
-        return cls(x.copy() if copy or not x.flags.writeable else x)
+        # pandas does not ask for a copy of an array that is neither NumPy's nor its own.
+        is_borrowed = isinstance(scalars, xp.ndarray) or not x.flags.writeable
+        return cls(x.copy() if copy or is_borrowed else x)
 
     @classmethod
     def _from_sequence_of_strings(
@@ -172,8 +175,8 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
         result[missing] = na_value
         return result
 
-    def __iter__(self) -> Iterator[np.generic]:
-        return iter(downloaded(self._data))
+    def __iter__(self) -> Iterator[complex]:
+        return iter(self.tolist())
 
     def tolist(self) -> list[complex]:
         """Return the elements as Python's numbers. It is an implicit download."""
@@ -243,6 +246,11 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
         """Return a copy on the same device."""
         return DeviceArray(self._data.copy())
 
+    def insert(self, loc: int, item: object) -> "DeviceArray":
+        """Return a copy with one more element, which must fit the dtype."""
+        with self._data.device:
+            return super().insert(loc, _values.storable(item, self._data))  # type: ignore[no-any-return]
+
     def reshape(self, shape: int | tuple[int]) -> "DeviceArray":
         """Return a view, which must have the same shape. `DataFrame.isin` asks for one."""
         return DeviceArray(self._data.reshape(shape))
@@ -278,9 +286,16 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
         if not periods:
             return self.copy()
         x, filler = _values.widened_for(fill_value, self._data)
-        sources = _ordering.positions_in(x) - max(-x.size, min(periods, x.size))
-        is_left = (sources < 0) | (sources >= x.size)
-        return DeviceArray(xp.where(is_left, filler, _ordering.gathered(x, sources)))
+        moved, is_left = _ordering.shifted(x, periods)
+        return DeviceArray(xp.where(is_left, filler, moved))
+
+    def _differences(self, periods: int) -> "DeviceArray":
+        x, dtype = self._data, _reductions.float_dtype(self._data)
+        if x.dtype in (np.int8, np.int16):
+            x, dtype = x.astype("float32"), np.dtype("float32")
+        earlier, is_left = _ordering.shifted(x, periods)
+        changes = x != earlier if x.dtype == bool else x - earlier
+        return DeviceArray(xp.where(is_left, np.nan, changes.astype(dtype, copy=False)))
 
     # Missing values
 
@@ -305,7 +320,10 @@ class DeviceArray(arraylike.OpsMixin, ExtensionArray):  # type: ignore[misc]
         places = x != x
         if limit is not None:
             places &= places.cumsum() <= limit
-        return self._updated(replaced(x, places, value), copy)
+        filled = replaced(x, places, value)
+        if is_bool(value) and limit is None and _values.were_bools(x):
+            filled = filled.astype(bool)
+        return self._updated(filled, copy)
 
     def _updated(self, x: xp.ndarray, copy: bool) -> "DeviceArray":
         if copy or x.dtype != self._data.dtype:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from pandas.api.extensions import ExtensionDtype, register_extension_dtype
+from pandas.core.dtypes.cast import find_common_type
 
 from xp_cuda.pandas._values import is_numeric
 from xp_cuda.typing import DTypeLike
@@ -85,9 +86,14 @@ class DeviceDtype(ExtensionDtype):  # type: ignore[misc]
         raise TypeError(f"Cannot construct a '{cls.__name__}' from '{string}'")
 
     def _get_common_dtype(self, dtypes: list[Any]) -> "DeviceDtype | None":
-        plain = [x.numpy_dtype if isinstance(x, DeviceDtype) else x for x in dtypes]
-        return DeviceDtype(np.result_type(*plain)) if all(map(is_numeric, plain)) else None
+        common = common_plain_dtype(dtypes)
+        return DeviceDtype(common) if is_numeric(common) else None
 
     def __from_arrow__(self, array: Any) -> Any:
         values = array.to_numpy(zero_copy_only=False)
         return self.construct_array_type()._from_sequence(values, dtype=self)  # type: ignore[attr-defined]
+
+
+def common_plain_dtype(dtypes: list[Any]) -> Any:
+    """Return the dtype in which pandas would join some columns, if NumPy held them."""
+    return find_common_type([x.numpy_dtype if isinstance(x, DeviceDtype) else x for x in dtypes])

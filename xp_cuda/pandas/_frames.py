@@ -59,6 +59,12 @@ def _moved(table: Any, move: Callable[[Any], Any], move_index: Callable[[Any], A
     return _rebuilt(table, list(map(move, columns_of(table))), move_index(table.index).view())
 
 
+def with_columns_downloaded(table: Any) -> Any:
+    """Return a copy for pandas to work on, under the transfer policy."""
+    columns = [x.to_numpy() if isinstance(x, DeviceArray) else x.copy() for x in columns_of(table)]
+    return _rebuilt(table, columns, table.index)
+
+
 def to_device(table: _Table, device: str | xp.Device | None = None) -> _Table:
     """Return a copy whose columns of numbers and bools are on the device, each with its own dtype.
 

@@ -10,7 +10,7 @@ import xp_cuda as xp
 from xp_cuda.pandas._array import DeviceArray
 from xp_cuda.pandas._dtype import DeviceDtype
 from xp_cuda.pandas._printing import summary
-from xp_cuda.pandas._values import downloaded, operand
+from xp_cuda.pandas._values import downloaded, is_numeric, may_be_missing, operand, storable
 
 
 def _is_name(key: object) -> bool:
@@ -51,6 +51,15 @@ class DeviceIndex(pd.Index):  # type: ignore[misc]
     def _from_join_target(self, result: np.ndarray) -> DeviceArray:
         return DeviceArray._from_factorized(result, self._values)
 
+    @property
+    def _can_hold_na(self) -> bool:
+        return may_be_missing(self._values._data)
+
+    def _validate_fill_value(self, value: Any) -> Any:
+        """On a TypeError, pandas widens the index."""
+        storable(value, self._values._data)
+        return value
+
     def _format_data(self, name: str | None = None) -> str:
         return summary(self._values._data, str, name=name or type(self).__name__)
 
@@ -63,6 +72,14 @@ class DeviceIndex(pd.Index):  # type: ignore[misc]
             raise KeyError(key)
         place: int | slice | np.ndarray = self._plain.get_loc(key)
         return place
+
+    def insert(self, loc: int, item: object) -> pd.Index:
+        """Return an index with one more label, on the host if the labels are then objects."""
+        longer = self._plain.rename(self.name).insert(loc, item)
+        if not is_numeric(longer.dtype):
+            return longer
+        labels = DeviceArray._from_factorized(longer._values, self._values)
+        return pd.Index(labels, name=self.name, copy=False)
 
     def equals(self, other: object) -> bool:
         """Tell whether another index has the same labels in the same order, wherever it is."""

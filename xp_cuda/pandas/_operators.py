@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import xp_cuda as xp
+from xp_cuda.pandas._values import were_bools
 
 _LOGICAL = (operator.and_, operator.or_, operator.xor)
 
@@ -20,12 +21,14 @@ def _truth(value: Any) -> Any:
 
 
 def _logical(op: Callable[..., Any], left: Any, right: Any) -> Any:
-    """Beside bools, a missing value is false: a shifted mask has one."""
+    """A shifted or aligned mask has missing values. On the left they give False, as in pandas."""
     kinds = {_kind(left), _kind(right)}
-    if "b" not in kinds:
+    if "b" not in kinds and not all(
+        isinstance(x, xp.ndarray) and were_bools(x) for x in (left, right)
+    ):
         return op(left, right)
     if kinds & {"f", "c"}:
-        return op(_truth(left), _truth(right))
+        return op(_truth(left), _truth(right)) & (left == left)
     return op(left, right).astype(bool, copy=False)
 
 

@@ -15,6 +15,12 @@ def positions_in(x: xp.ndarray) -> xp.ndarray:
     return xp.arange(x.size, device=x.device)
 
 
+def shifted(x: xp.ndarray, periods: int) -> tuple[xp.ndarray, xp.ndarray]:
+    """Return the elements moved along, and a mask of the places that none has reached."""
+    sources = positions_in(x) - max(-x.size, min(periods, x.size))
+    return gathered(x, sources), (sources < 0) | (sources >= x.size)
+
+
 def sort_order(x: xp.ndarray, ascending: bool, na_position: str) -> xp.ndarray:
     """Return the positions that sort a column. Ties keep their order, in either direction."""
     if na_position not in ("first", "last"):

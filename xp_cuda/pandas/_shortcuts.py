@@ -1,55 +1,28 @@
-"""Wrappers for the steps in which pandas has no hook for an extension array.
-
-Each steps in only for columns on the device, and gives what NumPy's would. Otherwise it returns
-NotImplemented, and pandas' own code runs. The parameters have pandas' names.
-"""
+"""Wrappers for the steps that pandas would take on the host, or an element at a time."""
 
 import functools
-import os
-from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_hashable
-from pandas.core import algorithms
-from pandas.core.dtypes.cast import find_common_type
 from pandas.core.groupby import groupby
 from pandas.core.groupby.ops import BaseGrouper
 from pandas.core.indexing import _LocationIndexer
-from pandas.core.internals.managers import BlockManager
-from pandas.core.reshape import merge
 from pandas.io.formats import format as formats
 
 import xp_cuda as xp
 from xp_cuda.pandas._array import DeviceArray
-from xp_cuda.pandas._dtype import DeviceDtype
-from xp_cuda.pandas._frames import columns_of, is_all_on_device, rows_at
+from xp_cuda.pandas._frames import columns_of, is_all_on_device, rows_at, with_columns_downloaded
 from xp_cuda.pandas._grouper import DeviceGrouper
 from xp_cuda.pandas._index import DeviceIndex
 from xp_cuda.pandas._ordering import gathered, positions_in, sort_order
 from xp_cuda.pandas._values import is_on_device
+from xp_cuda.pandas._wrapping import Function, ahead_of
 
-_Function = Callable[..., Any]
-_INSIDE_PANDAS = os.path.join(os.path.dirname(pd.__file__), "<a wrapper of xp_cuda.pandas>")
 _FORMAT_SETTINGS = (
     "decimal", "digits", "float_format", "justify", "leading_space", "na_rep", "quoting", "space",
 )  # fmt: skip
-
-
-def _ahead_of(owner: Any, name: str) -> Callable[[_Function], _Function]:
-    def install(shortcut: _Function) -> _Function:
-        original = getattr(owner, name)
-
-        def wrapper(*args: Any, **options: Any) -> Any:
-            result = shortcut(*args, **options)
-            return original(*args, **options) if result is NotImplemented else result
-
-        # pandas lays a warning at the first frame outside its folder, which must be the user's.
-        wrapper.__code__ = wrapper.__code__.replace(co_filename=_INSIDE_PANDAS)
-        setattr(owner, name, functools.update_wrapper(wrapper, original))
-        return shortcut
-
-    return install
 
 
 def _device_vector(value: Any) -> xp.ndarray | None:
@@ -59,8 +32,8 @@ def _device_vector(value: Any) -> xp.ndarray | None:
     return values if isinstance(values, xp.ndarray) and values.ndim == 1 else None
 
 
-@_ahead_of(pd.DataFrame, "_getitem_bool_array")
-@_ahead_of(pd.Series, "__getitem__")
+@ahead_of(pd.DataFrame, "_getitem_bool_array")
+@ahead_of(pd.Series, "__getitem__")
 def _masked(table: Any, key: Any) -> Any:
     mask = _device_vector(key)
     if mask is None or mask.dtype != bool or len(mask) != len(table) or not is_all_on_device(table):
@@ -71,13 +44,13 @@ def _masked(table: Any, key: Any) -> Any:
     return table.copy(deep=False) if len(positions) == len(table) else rows_at(table, positions)
 
 
-@_ahead_of(_LocationIndexer, "_getbool_axis")
+@ahead_of(_LocationIndexer, "_getbool_axis")
 def _masked_by_loc(indexer: Any, key: Any, axis: int) -> Any:
     return _masked(indexer.obj, key) if axis == 0 else NotImplemented
 
 
-@_ahead_of(pd.DataFrame, "take")
-@_ahead_of(pd.Series, "take")
+@ahead_of(pd.DataFrame, "take")
+@ahead_of(pd.Series, "take")
 def _taken(table: Any, indices: Any, axis: Any = 0, **others: Any) -> Any:
     positions = _device_vector(indices)
     if positions is None or axis not in (0, "index") or others or not is_all_on_device(table):
@@ -108,14 +81,12 @@ def _sorted(
     return rows_at(table, order, ignore_index)
 
 
-@_ahead_of(pd.Series, "sort_values")
+@ahead_of(pd.Series, "sort_values")
 def _sorted_series(series: Any, **options: Any) -> Any:
-    if not is_all_on_device(series):
-        return NotImplemented
     return _sorted(series, [series._values], **options)
 
 
-@_ahead_of(pd.DataFrame, "sort_values")
+@ahead_of(pd.DataFrame, "sort_values")
 def _sorted_frame(frame: Any, by: Any, **options: Any) -> Any:
     if not (is_all_on_device(frame) and frame.columns.is_unique and frame.columns.nlevels == 1):
         return NotImplemented
@@ -125,12 +96,12 @@ def _sorted_frame(frame: Any, by: Any, **options: Any) -> Any:
     return _sorted(frame, [frame[label]._values for label in labels], **options)
 
 
-@_ahead_of(pd.Series, "count")
+@ahead_of(pd.Series, "count")
 def _count(series: Any) -> Any:
-    return series._values.count() if is_all_on_device(series) else NotImplemented
+    return series._values.count()
 
 
-@_ahead_of(groupby.GroupBy, "count")
+@ahead_of(groupby.GroupBy, "count")
 def _count_by_group(grouped: Any) -> Any:
     if not is_all_on_device(grouped._obj_with_exclusions):
         return NotImplemented
@@ -155,35 +126,23 @@ def _grouper(*args: Any, **options: Any) -> Any:
 groupby.get_grouper = _grouper
 
 
-@_ahead_of(merge, "_factorize_keys")
-def _matched(lk: Any, rk: Any, *args: Any, **options: Any) -> Any:
-    """pandas' hash tables fail on the keys of extension columns whose dtypes differ."""
-    if not (isinstance(lk, DeviceArray) or isinstance(rk, DeviceArray)):
+@ahead_of(pd.DataFrame, "apply")
+def _applied(frame: Any, func: Any, axis: Any = 0, *args: Any, **options: Any) -> Any:
+    """pandas would wait for each element of each row."""
+    if axis not in (1, "columns") or isinstance(func, str | np.ufunc):
         return NotImplemented
-    keys = [x.to_numpy() if isinstance(x, DeviceArray) else x for x in (lk, rk)]
-    return merge._factorize_keys(*keys, *args, **options)
+    return with_columns_downloaded(frame).apply(func, axis, *args, **options)
 
 
-@_ahead_of(algorithms, "diff")
-def _changes(arr: Any, n: Any, axis: int = 0) -> Any:
-    """pandas would use `^` on bools, which takes the missing ones for false."""
-    if not (isinstance(arr, DeviceArray) and arr.dtype.kind == "b" and axis == 0):
-        return NotImplemented
-    return abs(algorithms.diff(arr.astype(DeviceDtype(float)), n))
+@ahead_of(pd.Series, "combine")
+def _combined(series: Any, other: Any, *args: Any, **options: Any) -> Any:
+    other = with_columns_downloaded(other) if isinstance(other, pd.Series) else other
+    result = with_columns_downloaded(series).combine(other, *args, **options)
+    values = series._values._cast_pointwise_result(result.to_numpy())
+    return series._constructor(values, result.index, values.dtype, result.name, copy=False)
 
 
-@_ahead_of(BlockManager, "_interleave")
-def _as_matrix(manager: Any, dtype: Any = None, **options: Any) -> Any:
-    """`to_numpy` would make Python objects of several extension columns."""
-    if dtype is not None or not any(isinstance(x.values, DeviceArray) for x in manager.blocks):
-        return NotImplemented
-    common = find_common_type([block.dtype for block in manager.blocks])
-    if not isinstance(common, DeviceDtype):
-        return NotImplemented
-    return manager._interleave(common.numpy_dtype, **options)
-
-
-@_ahead_of(formats._ExtensionArrayFormatter, "_format_strings")
+@ahead_of(formats._ExtensionArrayFormatter, "_format_strings")
 def _as_text(formatter: Any) -> Any:
     """pandas has cut the column down to the rows shown. They print as a NumPy column's would."""
     if not isinstance(formatter.values, DeviceArray):
@@ -192,7 +151,7 @@ def _as_text(formatter: Any) -> Any:
     return formats.format_array(formatter.values._data.get(), formatter.formatter, **settings)
 
 
-def _lender(table: Any) -> _Function:
+def _lender(table: Any) -> Function:
     """Serve `xp_cuda.asarray`, which looks for this attribute."""
     if not (isinstance(table, DeviceIndex) or is_all_on_device(table)):
         raise AttributeError("_as_device_array")

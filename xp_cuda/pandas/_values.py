@@ -61,7 +61,8 @@ def _on_host(data: Any, dtype: DType | None) -> np.ndarray:
     if hasattr(data, "dtype") and data.dtype != object:
         series = pd.Series(data, copy=False)
         return np.asarray(series if dtype is None else series.astype(dtype))
-    items = [np.nan if item is None or item is pd.NA else item for item in data]
+    missing = False if dtype is not None and dtype.kind == "b" else np.nan
+    items = [missing if item is None or item is pd.NA else item for item in data]
     if dtype is not None and hasattr(data, "dtype"):  # a cast, which also reads text
         return np.asarray(pd.Series(items, dtype=object).astype(dtype))
     return np.asarray(pd.Series(items, dtype=dtype if items or dtype else float))
@@ -155,6 +156,22 @@ def storable(value: Any, x: xp.ndarray) -> Any:
     if not fits(filler, x.dtype):
         raise _invalid(value, x.dtype)
     return filler
+
+
+def brings_missing(value: Any, x: xp.ndarray) -> bool:
+    """Tell whether `x` has integers, and could store a value but for those that it is missing."""
+    if x.dtype.kind not in "iu":
+        return False
+    filler = _filler(value, x)
+    if not isinstance(filler, xp.ndarray):
+        return bool(filler != filler)
+    missing = filler != filler
+    return bool(missing.any()) and fits(xp.where(missing, 0, filler), x.dtype)
+
+
+def were_bools(x: xp.ndarray) -> bool:
+    """Tell whether floats are what bools become to hold missing values."""
+    return x.dtype == float and bool(((x == 0) | (x == 1) | (x != x)).all())
 
 
 def widened_for(value: Any, x: xp.ndarray) -> tuple[xp.ndarray, xp.ndarray]:
