@@ -1,18 +1,16 @@
 """The cost of `python -m xp_cuda run`, beside the same programs with their import changed.
 
-Two processes take turns of a few milliseconds at each program, so that whatever else slows the
+Processes take turns of a few milliseconds at each program, so that whatever else slows the
 machine meets both. As a script, this is one of them: it times the programs that its input names,
 on whatever `numpy` is, or with `changed`, on xp_cuda.
 """
 
 import contextlib
-import math
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 
 import numpy
@@ -21,9 +19,10 @@ from program_cases import PROGRAMS
 
 import xp_cuda
 
-LAUNCHERS = {"xp_cuda": (), "under run": ("-m", "xp_cuda", "run")}
+# With its import changed a program draws by Philox. NumPy's stream is other work, on the host.
+LAUNCHERS = {"xp_cuda": (), "under run": ("-m", "xp_cuda", "run", "--fast-random")}
 # A process keeps the luck of its memory's layout, so there is more than one pair.
-PAIRS, TURNS, REPEATS, STARTS = 2, 5, 3, 3
+PAIRS, TURNS, REPEATS, STARTS = 2, 3, 3, 3
 SHORTEST = "import {} as np\nprint(np.arange(10.0).sum())\n"
 BY_NAME = {program.name: program for program in (*PROGRAMS, *LOOPS)}
 
@@ -47,39 +46,39 @@ def _serve(np, toy):
         print(min(_seconds(program.run, np, *inputs) for _ in range(REPEATS)), flush=True)
 
 
-def _turns_of_a_pair(names, toy):
-    """Yield a program's name, a way to run it, and its seconds."""
-    with contextlib.ExitStack() as stack:
-        workers = {}
-        for way, launcher in LAUNCHERS.items():
-            flags = ["changed"] * (not launcher) + ["toy"] * toy
-            command = [sys.executable, *launcher, __file__, *flags]
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-            workers[way] = stack.enter_context(subprocess.Popen(command, **pipes))
-        for name in names:
-            for way, worker in [*workers.items()] * (1 if toy else TURNS):
-                print(name, file=worker.stdin, flush=True)
-                yield name, way, float(worker.stdout.readline())
+def _started(launcher, toy):
+    flags = ["changed"] * (not launcher) + ["toy"] * toy
+    command = [sys.executable, *launcher, __file__, *flags]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def _whole_processes(toy):
+def _turn(worker, name):
+    print(name, file=worker.stdin, flush=True)
+    return float(worker.stdout.readline())
+
+
+def _whole_process(launcher):
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "shortest.py")
-        for way, launcher in [*LAUNCHERS.items()] * (1 if toy else STARTS):
-            script.write_text(SHORTEST.format("numpy" if launcher else "xp_cuda"), "utf-8")
-            began = time.perf_counter()
-            subprocess.check_output([sys.executable, *launcher, script])
-            yield "a whole process that prints one sum", way, time.perf_counter() - began
+        script.write_text(SHORTEST.format("numpy" if launcher else "xp_cuda"), "utf-8")
+        began = time.perf_counter()
+        subprocess.check_output([sys.executable, *launcher, script])
+        return time.perf_counter() - began
+
+
+def _best(timings):
+    return {"cells": {way: min(t for by, t in timings if by == way) for way in LAUNCHERS}}
 
 
 def rows(_, options):
-    names = [name for name in BY_NAME if re.search(options.match, name)]
-    pairs = [_turns_of_a_pair(names, options.toy) for _ in range(1 if options.toy else PAIRS)]
-    best = defaultdict(lambda: dict.fromkeys(LAUNCHERS, math.inf))
-    for timings in (*pairs, _whole_processes(options.toy)):
-        for name, way, seconds in timings:
-            best[name][way] = min(seconds, best[name][way])
-    return [(name, {"cells": cells}) for name, cells in best.items()]
+    pairs, turns, starts = (1, 1, 1) if options.toy else (PAIRS, TURNS, STARTS)
+    ways = list(LAUNCHERS.items())
+    with contextlib.ExitStack() as stack:
+        workers = [(way, stack.enter_context(_started(x, options.toy))) for way, x in ways * pairs]
+        for name in filter(re.compile(options.match).search, BY_NAME):
+            yield name, _best([(way, _turn(worker, name)) for way, worker in workers * turns])
+    timings = [(way, _whole_process(launcher)) for way, launcher in ways * starts]
+    yield "a whole process that prints one sum", _best(timings)
 
 
 if __name__ == "__main__":
