@@ -4,9 +4,10 @@ import contextlib
 import ctypes
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
-from cuda.pathfinder import DynamicLibNotFoundError
+from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 from nvmath.bindings import cudss
 
 from xp_cuda._backends.cuda.libraries.blas import DATA_TYPES
@@ -28,6 +29,13 @@ def _is_installed() -> bool:
         return bool(cudss.get_property(0) == 1)  # the major version that nvmath binds
     except DynamicLibNotFoundError:
         return False
+
+
+def _share_among_threads(handle: int) -> None:
+    """The ordering is found on the host, and takes nearly all of the time."""
+    library = Path(str(load_nvidia_dynamic_lib("cudss").abs_path))
+    with contextlib.suppress(cudss.cuDSSError):  # it needs the system's OpenMP
+        cudss.set_threading_layer(handle, str(library.with_name("libcudss_mtlayer_gomp.so.1")))
 
 
 @contextlib.contextmanager
@@ -53,6 +61,7 @@ class _Factors:
         cleanup.callback([*matrix, self._vectors].clear)
         self._handle = set_up(runtime.pool, "cuDSS", cudss.create)
         cleanup.callback(cudss.destroy, self._handle)
+        _share_among_threads(self._handle)
         self._config = cudss.config_create()
         cleanup.callback(cudss.config_destroy, self._config)
         self._data = cudss.data_create(self._handle)
