@@ -106,6 +106,10 @@ class NcclConfig:
         self._config = _bindings().Config()
         self._config.split_share = split_share
 
+    @property
+    def split_share(self) -> int:
+        return int(self._config.split_share)
+
 
 def _address_of(config: NcclConfig | None) -> int:
     return 0 if config is None else int(config._config.ptr)

@@ -20,7 +20,7 @@ def trimseq(seq: ArrayLike) -> xp.ndarray:
         return values
     if values.ndim != 1:
         raise ValueError(f"expected a 1-D sequence, not one of shape {values.shape}")
-    return _through_last(values, values != 0)
+    return values if len(values) == 1 else _through_last(values, values != 0)
 
 
 def as_series(alist: Iterable[ArrayLike], trim: bool = True) -> list[xp.ndarray]:
