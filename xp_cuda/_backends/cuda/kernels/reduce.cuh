@@ -3,7 +3,11 @@
 
 typedef Reducer::State State;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) xp_reduce(const Arguments a, const Geometry g) {
+// The grid has four blocks for a multiprocessor. Unless told, the compiler makes room for six of a small
+// state, with too few registers to keep 16 loads in flight. Zero leaves the choice to it.
+constexpr int LEAST_BLOCKS = U == 16 && sizeof(Inputs) == 4 && sizeof(State) <= 48 ? 4 : 0;
+
+extern "C" __global__ void __launch_bounds__(BLOCK, LEAST_BLOCKS) xp_reduce(const Arguments a, const Geometry g) {
   const Seat seat = seat_for(g.group_bits, LANES_ARE_REDUCED);
   const u32 group = seat.group;
   const bool active = seat.k < g.kept;
