@@ -228,3 +228,18 @@ def test_what_needs_more_bits_works_in_float32():
     with xp.transfer_policy("allow"):
         assert_same(xp.vectorize(lambda v: v * 2)(x), wide * 2)
         assert_same(xp.scipy.special.softmax(x), scipy.special.softmax(wide), ulps=8)
+
+
+def test_a_file_of_raw_pairs_of_bytes_is_not_taken_for_it(tmp_path):
+    arrays = {"raw": np.frombuffer(b"abcd", "V2"), "numbers": xp.ones(2, xp.bfloat16)}
+    xp.savez_compressed(tmp_path / "both.npz", **arrays)
+    with open(tmp_path / "both.npy", "w+b") as file, xp.load(tmp_path / "both.npz") as archive:
+        for name, array in arrays.items():
+            xp.save(file, array)
+            xp.save(tmp_path / name, array)
+        file.seek(0)
+        for name, array in arrays.items():
+            alone = xp.load(tmp_path / f"{name}.npy")
+            for loaded in (xp.load(file), archive[name], archive[f"{name}.npy"], alone):
+                assert (type(loaded), loaded.dtype) == (type(array), array.dtype)
+                assert loaded.tobytes() == array.tobytes()

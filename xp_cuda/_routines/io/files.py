@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Literal, Self, cast
 from zipfile import ZipFile
 
@@ -18,6 +19,7 @@ from xp_cuda._routines.io import signatures
 from xp_cuda._routines.io.host_calls import downloaded, downloading, named_after
 
 _PARSERS = (np.fromstring, np.genfromtxt, np.loadtxt)
+_START_BYTES = 64
 
 
 def _uploaded(loaded: Any, like: Any = None) -> Any:
@@ -27,11 +29,23 @@ def _uploaded(loaded: Any, like: Any = None) -> Any:
     return asarray(loaded, like=like) if dtypes.is_held(loaded.dtype.newbyteorder("=")) else loaded
 
 
-def _restored(saved: Any) -> Any:
-    """Upload what a .npy file held. NumPy writes bfloat16 there as two raw bytes."""
-    if isinstance(saved, np.ndarray) and saved.dtype == "V2":
+def _restored(saved: Any, read_start: Callable[[], bytes]) -> Any:
+    """Upload what a .npy file held. NumPy reads bfloat16 as raw bytes, but its header differs."""
+    if isinstance(saved, np.ndarray) and saved.dtype == "V2" and b"'<V2'" in read_start():
         saved = saved.view(dtypes.load_bfloat16())
     return _uploaded(saved)
+
+
+def _start_of(file: Any, position: int | None) -> bytes:
+    """Return enough of a .npy to show its dtype: from a path, or from a place in an open file."""
+    if position is None:
+        with open(file, "rb") as opened:
+            return opened.read(_START_BYTES)
+    end = file.tell()
+    file.seek(position)
+    start: bytes = file.read(_START_BYTES)
+    file.seek(end)
+    return start
 
 
 def _as_buffer(value: Any) -> Any:
@@ -130,7 +144,12 @@ class NpzFile(Mapping[str, Any]):
         self._archive.allow_pickle = allowed
 
     def __getitem__(self, key: str) -> ndarray | Any:
-        return _restored(self._archive[key])
+        return _restored(self._archive[key], partial(self._start_of, key))
+
+    def _start_of(self, key: str) -> bytes:
+        members = cast(ZipFile, self.zip)
+        with members.open(key if key in members.namelist() else f"{key}.npy") as member:
+            return member.read(_START_BYTES)
 
     def __contains__(self, key: object) -> bool:
         return key in self._archive
@@ -165,10 +184,13 @@ def load(
     max_header_size: int = 10000,
 ) -> Any:
     """Load a .npy or open a .npz file. A map, or what the device cannot hold, is NumPy's."""
+    position = file.tell() if hasattr(file, "tell") else None
     loaded = np.load(
         file, mmap_mode, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
     )
-    return NpzFile(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else _restored(loaded)
+    if isinstance(loaded, np.lib.npyio.NpzFile):
+        return NpzFile(loaded)
+    return _restored(loaded, partial(_start_of, file, position))
 
 
 def array_repr(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -115,7 +115,7 @@ class gaussian_kde(PublicState):
         elif callable(bw_method):
             vars(self)["covariance_factor"] = partial(bw_method, self)
         elif isscalar(bw_method) and not isinstance(bw_method, str):
-            vars(self)["covariance_factor"] = partial(float, bw_method)
+            vars(self)["covariance_factor"] = partial(float, cast(float, bw_method))
         elif bw_method is not None:
             raise ValueError("`bw_method` should be 'scott', 'silverman', a scalar or a callable.")
         self._compute_covariance()
