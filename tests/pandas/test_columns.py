@@ -166,6 +166,13 @@ def test_a_bool_that_is_missing_makes_floats(plain):
     assert b.shift(fill_value=False).dtype == b.dtype
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "max"])
+def test_bools_count_as_numbers_across_a_row(plain, name):
+    result = getattr(to_device(plain), name)(axis=1)
+    assert result.dtype == "xp_cuda[float64]"
+    assert_series_equal(to_host(result), getattr(plain.astype(float), name)(axis=1))
+
+
 def test_integers_that_floats_would_round():
     big = 2**62 + 1
     df = to_device(pd.DataFrame({"k": [big, big - 1, big], "v": [big, 1, 2]}))

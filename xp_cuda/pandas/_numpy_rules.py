@@ -70,6 +70,20 @@ def _differences(arr: Any, n: Any, axis: int = 0) -> Any:
     return arr._differences(int(n))
 
 
+@ahead_of(pd.DataFrame, "_reduce")
+def _reduced_across(frame: Any, op: Any, name: str, *, axis: Any = 0, **options: Any) -> Any:
+    """In a reduction across columns, bools count as numbers, where joining would make objects."""
+    dtypes = list(frame.dtypes)
+    bools = [k for k, dtype in enumerate(dtypes) if dtype == DeviceDtype(bool)]
+    numbers = [x for x in dtypes if isinstance(x, DeviceDtype) and x.kind != "b"]
+    if axis in (0, "index") or options.get("filter_type") or not (bools and numbers):
+        return NotImplemented
+    frame = frame.copy(deep=False)
+    for position in bools:
+        frame.isetitem(position, frame.iloc[:, position].astype(numbers[0]))
+    return frame._reduce(op, name, axis=axis, **options)
+
+
 def _on_host(values: Any) -> Any:
     return values.to_numpy() if isinstance(values, DeviceArray) else values
 
