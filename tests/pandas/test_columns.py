@@ -342,3 +342,13 @@ def test_parquet(plain, tmp_path):
         read = pd.read_parquet(tmp_path / "frame")
     assert read.dtypes.equals(df.dtypes)
     assert_frame_equal(to_host(read), plain)
+
+
+@pytest.mark.parametrize("engine", ["c", "python"])
+@pytest.mark.parametrize("dtype", ["xp_cuda[float64]", {"a": "xp_cuda[float64]"}])
+@pytest.mark.parametrize("separator", [{"thousands": "."}, {"decimal": ","}])
+def test_a_file_with_other_separators_is_not_misread(separator, dtype, engine):
+    options = {"sep": ";", "engine": engine, **separator}
+    with pytest.raises(ValueError, match="`decimal` or `thousands`"):
+        pd.read_csv(io.StringIO("a\n1.500\n"), dtype=dtype, **options)
+    assert pd.read_csv(io.StringIO("a\n15\n"), dtype={"a": "int8"}, **options).a.tolist() == [15]

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import no_default
-from pandas.api.types import is_scalar
+from pandas.api.types import is_scalar, pandas_dtype
 from pandas.core import algorithms
 from pandas.core.internals.blocks import Block, EABackedBlock, ExtensionBlock
 from pandas.core.internals.managers import BlockManager, SingleBlockManager
 from pandas.core.missing import mask_missing
 from pandas.core.reshape import merge
+from pandas.io.parsers import TextFileReader
 
 from xp_cuda.pandas._array import DeviceArray
 from xp_cuda.pandas._dtype import DeviceDtype, common_plain_dtype
@@ -148,3 +149,17 @@ def _series_state(manager: Any) -> Any:
 
 
 SingleBlockManager.__getstate__ = _series_state
+
+
+@ahead_of(TextFileReader, "__init__")
+def _refuse_other_separators(reader: Any, *args: Any, **options: Any) -> Any:
+    """An extension dtype is given a file's raw text, in which "1.500" could only be 1.5."""
+    if options.get("thousands") is not None or options.get("decimal", ".") != ".":
+        asked = options.get("dtype")
+        specs = asked.values() if isinstance(asked, dict) else [asked]
+        if any(isinstance(pandas_dtype(spec), DeviceDtype) for spec in specs):
+            raise ValueError(
+                "pandas does not apply `decimal` or `thousands` to an xp_cuda dtype: read the file "
+                "with NumPy's dtypes, and then call xp_cuda.pandas.to_device()"
+            )
+    return NotImplemented
