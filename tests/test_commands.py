@@ -11,6 +11,8 @@ import pytest
 import xp_cuda as xp
 from tests.oracle import ROOT, run_python
 from xp_cuda.__main__ import main
+from xp_cuda._backends.cuda.runtime import tiers
+from xp_cuda._core.device import backend_for
 
 LIBRARIES_PAGE = ROOT / "docs" / "libraries.md"
 
@@ -107,6 +109,8 @@ def pages():
 
 @pytest.mark.parametrize("page", list(pages()))
 def test_examples_in_the_docs(page):
+    if xp.Device().type == "cuda":  # as in a new process, which plans each new expression
+        backend_for(None).runtime.context.looks_left = tiers._LOOKS
     text = page.read_text("utf-8").replace("```", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed

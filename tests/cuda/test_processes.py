@@ -165,7 +165,8 @@ def test_a_launch_finds_its_context_whichever_is_current(run):
         a = xp.asarray([1.0, 2.0])
         for _ in range(3):
             xp.evaluate(a + a)
-        other = driver.cuCtxCreate(None, 0, driver.cuDeviceGet(0)[1])[1]
+        parameters = (None,) if driver.CUDA_VERSION >= 13000 else ()
+        other = driver.cuCtxCreate(*parameters, 0, driver.cuDeviceGet(0)[1])[1]
         for context in (other, driver.CUcontext(0)):
             driver.cuCtxSetCurrent(context)
             a += a

@@ -6,6 +6,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from cuda.bindings.driver import CUDA_VERSION
 
 import xp_cuda as xp
 from tests.oracle import assert_same
@@ -19,7 +20,7 @@ def test_constants_and_versions():
     assert (runtime.cudaDevAttrWarpSize, runtime.memcpyDeviceToHost) == (10, 2)
     assert (runtime.hostAllocPortable, runtime.streamNonBlocking) == (1, 1)
     assert not hasattr(runtime, "cudaNothing")
-    assert runtime.runtimeGetVersion() // 1000 == 13
+    assert runtime.runtimeGetVersion() // 1000 == CUDA_VERSION // 1000
 
 
 def test_without_a_gpu_counting_them_raises(monkeypatch):

@@ -122,7 +122,10 @@ def test_raw_kernels():
     assert_same(x, np.arange(8, dtype=BFLOAT16) * 2 + 1.5)
 
 
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_120"])
+NEWEST = "sm_120" if compiler.nvrtc_version() >= (12, 8) else "sm_90"
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", NEWEST])
 def test_it_compiles_with_and_without_the_gpus_own_conversion(architecture):
     source = f"""{compiler.headers("types")}
     __global__ void k(bf16* y, f64 x, i64 n) {{ y[0] = cast<bf16>(x), y[1] = cast<bf16>(n); }}"""
