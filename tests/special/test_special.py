@@ -299,3 +299,10 @@ def test_the_cpu_device_says_that_it_needs_scipy(monkeypatch):
     x = xp.ones(2, device="cpu")
     with pytest.raises(ImportError, match="pip install scipy"):
         xp.special.erf(x, out=x)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_median_of_a_normal_is_a_positive_zero(dtype):
+    median = xp.special.ndtri(xp.full(2, 0.5, dtype)).get()
+    assert not median.any() and not np.signbit(median).any()

@@ -22,7 +22,7 @@ GENERIC T op_special_erfcinv(T x) {
 
 GENERIC T op_special_ndtri(T x) {
   if constexpr (same<T, f32>) return single::inverse_complement(2 * x, pair_of<f32>(-1.4142135623730951));
-  else return normcdfinv(x);
+  else return normcdfinv(x) + T(0);  // CUDA's is -0 at a half
 }
 
 template <class T> __noinline__ T op_special_log_ndtr(T x) {
