@@ -14,10 +14,11 @@ _ROUTINES = """
     padding quantiles resizing searching selection sets sorting statistical utility
     vector_products windows
 """
-_FORMER = {f"xp_cuda._routines.{name}" for name in _ROUTINES.split()}
+_FORMER = {f"xp_cuda._routines.{name}" for name in _ROUTINES.split()} | {"xp_cuda.cuda._memory"}
 
 # Where to look before the public namespace.
 _HEIRS = {
+    "_memory": "cuda",
     "elementwise": "_routines.math.elementwise",
     "fourier": "fft",
     "grids": "_routines.creation.grids",
@@ -51,5 +52,5 @@ class _Finder(MetaPathFinder, Loader):
 def install() -> None:
     finder = _Finder()
     sys.meta_path.append(finder)
-    for name in _FORMER & sys.modules.keys():  # a package has taken the name
+    for name in _FORMER & sys.modules.keys():  # the name is still in use, or is again
         finder.exec_module(sys.modules[name])

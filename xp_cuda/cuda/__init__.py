@@ -17,13 +17,10 @@ from xp_cuda.cuda._memory import (
     MemoryPool,
     UnownedMemory,
     alloc,
-    empty_like_pinned,
-    empty_pinned,
     get_allocator,
     malloc_managed,
     set_allocator,
     using_allocator,
-    zeros_pinned,
 )
 from xp_cuda.cuda._pinned import (
     PinnedMemory,
@@ -32,6 +29,7 @@ from xp_cuda.cuda._pinned import (
     alloc_pinned_memory,
     set_pinned_memory_allocator,
 )
+from xp_cuda.cuda._pinned_arrays import empty_like_pinned, empty_pinned, zeros_pinned
 from xp_cuda.cuda._streams import (
     Event,
     ExternalStream,

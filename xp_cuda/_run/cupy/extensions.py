@@ -10,7 +10,7 @@ import xp_cuda as xp
 from xp_cuda._core.annotations import ArrayLike, DTypeLike, Order, ShapeLike
 from xp_cuda._core.layout import order_letter
 from xp_cuda.cuda import alloc_pinned_memory
-from xp_cuda.cuda._memory import host_array_in
+from xp_cuda.cuda._pinned_arrays import host_array_in
 
 __all__ = [
     "empty_like_pinned", "empty_pinned", "errstate", "geterr", "rsqrt", "scatter_add",
