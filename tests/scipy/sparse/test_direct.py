@@ -134,6 +134,13 @@ class Library:
         monkeypatch.setattr(cudss, "execute", self._execute)
         monkeypatch.setattr(cudss, "data_get", self._get)
         monkeypatch.setattr(direct, "_is_installed", lambda: True)
+        loaded = SimpleNamespace(abs_path="/lib/libcudss.so.1")
+        monkeypatch.setattr(direct, "load_nvidia_dynamic_lib", lambda name: loaded)
+        monkeypatch.setattr(cudss, "set_threading_layer", self._lack_openmp)
+
+    def _lack_openmp(self, handle, path):
+        self.threading_layer = path
+        raise cudss.cuDSSError(cudss.Status.INVALID_VALUE)
 
     def _create(self, *args):
         self.live[handle := next(self._handles)] = args
@@ -167,6 +174,7 @@ def test_the_calls_of_cudss(monkeypatch):
     run("solve_sparse", *parts, xp.asarray(b), x, factors=factors)
     assert_close(x, np.linalg.solve(a.toarray(), b.T).T)
     assert library.phases == ["ANALYSIS", "FACTORIZATION", "SOLVE"]
+    assert library.threading_layer == "/lib/libcudss_mtlayer_gomp.so.1"
     library.pivots = 1
     assert run("factorize_sparse", *parts, ordering=None) is None
     del factors
