@@ -17,7 +17,8 @@ os.environ["NPY_DISABLE_CPU_FEATURES"] = "AVX512_ICL AVX512_SPR"
 import pytest
 
 import xp_cuda as xp
-from xp_cuda._core.device import open_backends
+from tests.oracle import forget_plans
+from xp_cuda._core.device import backend_for, open_backends
 from xp_cuda._engine import SETTINGS, materialize_all
 
 os.environ["XP_CUDA_TRANSFERS"] = "raise"
@@ -93,3 +94,10 @@ def _device(request, monkeypatch):
         materialize_all()
     for backend in open_backends.values():
         backend.synchronize()  # so that a kernel's crash is laid at the test that launched it
+
+
+@pytest.fixture
+def slow_doubles(_device, monkeypatch):
+    """Plan as for a consumer's GPU."""
+    monkeypatch.setattr(backend_for(None).gpu, "has_slow_doubles", True)
+    forget_plans(monkeypatch)

@@ -11,14 +11,15 @@ class Hardware(NamedTuple):
 
     multiprocessors: int
     most_shared_bytes: int  # of a block, static and dynamic together
+    has_slow_doubles: bool = True
 
 
 ARCHITECTURES = {
-    "sm_70": Hardware(80, 96 << 10),
+    "sm_70": Hardware(80, 96 << 10, False),
     "sm_75": Hardware(40, 64 << 10),
     "sm_86": Hardware(28, 99 << 10),
     "sm_89": Hardware(128, 99 << 10),
-    "sm_100": Hardware(148, 227 << 10),
+    "sm_100": Hardware(148, 227 << 10, False),
     "sm_120": Hardware(170, 99 << 10),
 }
 

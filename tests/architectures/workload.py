@@ -78,7 +78,7 @@ def _factors(dtype):
 def _filters(dtype):
     line = xp.empty(LONG, dtype)
     for x in (line, line * 2):
-        yield signal.sosfilt(signal.butter(16, 0.2, output="sos"), x)
+        yield signal.sosfilt(signal.butter(16, 0.2, output="sos").astype("float32"), x)
     yield signal.lfilter([1.0], np.r_[1, np.full(40, 0.01)], line)
     yield signal.upfirdn(np.ones(99), line, 3, 2)
 
@@ -112,8 +112,8 @@ _PARTS = {
     _updates: ("int32", "float64", "complex128"),
     _products: ("int64", "float32", "complex128"),
     _factors: ("float32", "complex128"),
-    _filters: ("float32", "complex128"),
-    _images: ("uint8", "float64"),
+    _filters: ("float32", "complex64", "complex128"),
+    _images: ("uint8", "float32", "float64"),
     _points: ("float64",),
     _custom: ("float32", "complex128"),
 }

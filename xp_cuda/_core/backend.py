@@ -256,6 +256,7 @@ class Backend(GeometryPrimitives, ImagePrimitives, Protocol):
         float64 or complex128. `states` is (outer, chunks, inner, count * order). `sections` is
         (count, 2, order + 1): the numerator and monic denominator of each filter in a cascade, in
         transposed direct form II. Past MAX_CARRIED_BYTES, there is one section and one chunk.
+        Where doubles are slow, a single-precision `out` may come from pairs of float32.
         """
 
     def recur_fused(

@@ -36,6 +36,7 @@ class Window(NamedTuple):
     pairing: int = 0
     divisor: float = 1.0  # of a sum
     rank: int = 0
+    is_for_single: bool = False  # if a float64 sum is only a step towards a float32
 
 
 class Spline(NamedTuple):
@@ -59,11 +60,7 @@ class Spline(NamedTuple):
 
 
 class ImagePrimitives(Protocol):
-    """A part of `Backend`."""
-
-    @property
-    def has_slow_doubles(self) -> bool:
-        """If so, sums and splines from float32 to float32 may do without float64."""
+    """A part of `Backend`. Where doubles are slow, float32 results may come from pairs instead."""
 
     def reduce_windows(self, source: _Region, out: _Region, *, window: Window) -> None:
         """Reduce the window around each element, and cast the result."""

@@ -54,7 +54,6 @@ def _kernel(method: _Method) -> _Method:
 
 class CpuBackend(Engine):
     name = "cpu"
-    has_slow_doubles = False
 
     def __init__(self) -> None:
         pool = HostPool()

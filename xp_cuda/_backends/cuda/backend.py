@@ -76,10 +76,6 @@ class CudaBackend(Engine):
         self._scans = Scans(runtime, self.mailbox)
         self._idle_solvers: list[Solver] = []  # each serves one thread at a time
 
-    @property
-    def has_slow_doubles(self) -> bool:
-        return self.gpu.has_slow_doubles
-
     def counts(self) -> tuple[int, int]:
         """Launch the tapes first, so that the count does not depend on what comes later."""
         for queue in self.runtime.scheduler.queues:

@@ -44,8 +44,7 @@ def recur(
     """Return the output of a cascade of filters as `dtype`, and its last state.
 
     `sections` is on the host, and is described at `Backend.recur`. A state has the shape of `x`
-    without `axis`, and then an axis of each section's delays in turn. It is in double precision,
-    as all of the arithmetic is.
+    without `axis`, and then an axis of each section's delays in turn. It is in double precision.
     """
     working, backend = np.promote_types(dtype, FLOAT64), backend_of(x)
     cascade = np.ascontiguousarray(sections, working)

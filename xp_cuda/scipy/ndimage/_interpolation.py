@@ -114,9 +114,8 @@ def _resampled(
                 else pad(part, widths, constant_values=fill)
             )
         if filters:
-            is_single = part.dtype == dtype == FLOAT32 and part.size > SMALL
-            kept = FLOAT32 if is_single and backend_of(part).has_slow_doubles else FLOAT64
-            part = coefficients(order, axes, mode, part, fill, kept)
+            is_for_single = dtype == FLOAT32 and part.size > SMALL
+            part = coefficients(order, axes, mode, part, fill, FLOAT64, is_for_single)
         spline = Spline(order, axes, border, beyond, fill, margin, matrix, lead, offset)
         return _evaluated(part, spline, grid, dtype)
 

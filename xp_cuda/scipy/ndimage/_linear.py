@@ -62,13 +62,17 @@ def line_sums(
     border: Border,
     origin: IntLike = 0,
     divisor: float = 1.0,
+    is_for_single: bool = False,
 ) -> ndarray:
     """Correlate a real image with real weights along one axis, in SciPy's order of operations."""
     if weights.ndim != 1 or not weights.size:
         raise RuntimeError("no filter weights given: they must be 1-D, and not empty")
     weights = weights.astype(np.float64)
     window = line_window("sum", image.ndim, axis, len(weights), origin, border, fill)
-    window = window._replace(values=weights, pairing=_pairing(weights.tobytes()), divisor=divisor)
+    pairing = _pairing(weights.tobytes())
+    window = window._replace(
+        values=weights, pairing=pairing, divisor=divisor, is_for_single=is_for_single
+    )
     return reduced(image, window, dtype)
 
 

@@ -56,13 +56,20 @@ def _border_of_coefficients(mode: object) -> Border:
 
 
 def coefficients(
-    order: int, axes: Shape, mode: object, image: ndarray, _: float, dtype: DType
+    order: int,
+    axes: Shape,
+    mode: object,
+    image: ndarray,
+    _: float,
+    dtype: DType,
+    is_for_single: bool = False,
 ) -> ndarray:
     """Filter a real image along some axes, into a new array."""
     result, border = image, _border_of_coefficients(mode)
+    sums = partial(line_sums, border=border, is_for_single=is_for_single)
     for axis in axes:
         if order > 1 and image.shape[axis] > 1:
-            result = line_sums(_weights(order), result, 0.0, dtype, axis=axis, border=border)
+            result = sums(_weights(order), result, 0.0, dtype, axis=axis)
     return image.astype(dtype) if result is image else result
 
 

@@ -36,13 +36,7 @@ def test_a_sum_of_weights_never_falls_and_stands_still_at_a_zero(shape, axis, dt
     assert_same(totals, np.cumsum(w, axis, np.longdouble).astype(dtype), 32)
 
 
-@pytest.fixture
-def _slow_doubles(monkeypatch):
-    monkeypatch.setattr(backend_for(None).gpu, "has_slow_doubles", True)
-    forget_plans(monkeypatch)
-
-
-@pytest.mark.usefixtures("_slow_doubles")
+@pytest.mark.usefixtures("slow_doubles")
 @pytest.mark.parametrize("shape", [(3, 1001), (1, 140_001)])
 def test_long_sums_in_pairs_keep_their_order_and_their_digits(shape):
     w = weights(shape, "float32")
@@ -56,7 +50,7 @@ def test_long_sums_in_pairs_keep_their_order_and_their_digits(shape):
     assert_same(xp.asarray(signed).cumsum(1), signed.cumsum(1, float).astype("float32"), 1, 1e-4)
 
 
-@pytest.mark.usefixtures("_slow_doubles")
+@pytest.mark.usefixtures("slow_doubles")
 def test_long_sums_in_pairs_through_special_values():
     a = np.round(sample((3, 1001), "float32"))
     a[:, :400], a[0, 500], a[0, 700], a[1, 600:604] = (
@@ -73,7 +67,7 @@ def test_long_sums_in_pairs_through_special_values():
     assert_same(xp.signbit(totals[:, :500]), np.signbit(expected[:, :500]))
 
 
-@pytest.mark.usefixtures("_slow_doubles")
+@pytest.mark.usefixtures("slow_doubles")
 def test_a_long_sum_in_pairs_does_not_depend_on_the_width_of_its_loads():
     a = xp.asarray(sample(2 * 140_001, "float32"))
     assert_same(a[::2].cumsum(), xp.asarray(a.get()[::2].copy()).cumsum().get())

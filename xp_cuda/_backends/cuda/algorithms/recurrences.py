@@ -1,6 +1,9 @@
 """`Backend.recur` and `Backend.carry`: drives recurrence.cuh, long_recurrence.cuh and carry.cuh."""
 
 import struct
+from typing import NamedTuple
+
+import numpy as np
 
 from xp_cuda._backends.cuda.codegen.elements import SECONDS_TO_STORE, ElementWriter, flat_form
 from xp_cuda._backends.cuda.codegen.plans import power_of_two_from
@@ -9,7 +12,7 @@ from xp_cuda._backends.cuda.runtime.compiler import header, headers
 from xp_cuda._backends.cuda.runtime.launches import blocks_for
 from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import MAX_CARRIED_BYTES, Expression, Region, address_of
-from xp_cuda._core.dtypes import DType
+from xp_cuda._core.dtypes import FLOAT32, DType, real_dtype
 
 _NO_LINES = (0, 0, 0, 0)
 
@@ -18,19 +21,35 @@ def _types(source: DType, target: DType) -> str:
     return f"typedef {c_type(source)} In;\ntypedef {c_type(target)} Out;"
 
 
-def _settings(source: DType, target: DType, count: int, order: int) -> str:
-    return f"{_types(source, target)}\nconstexpr int SECTIONS = {count}, ORDER = {order};"
+class _Filter(NamedTuple):
+    """What recurrence.cuh is given."""
+
+    source: DType
+    target: DType
+    sections: int
+    order: int
+    in_pairs: bool
+
+    def definitions(self) -> str:
+        return (
+            f"{_types(self.source, self.target)}\n"
+            f"constexpr int SECTIONS = {self.sections}, ORDER = {self.order};\n"
+            f"constexpr bool IN_PAIRS = {self.in_pairs:d};"
+        )
 
 
-def _cascade_source(working: DType, source: DType, target: DType, count: int, order: int) -> str:
-    settings = _settings(source, target, count, order)
-    return "\n".join([arithmetic_on(working), settings, header("recurrence")])
+def _filter_of(runtime: Runtime, source: DType, sections: Region, out: Region) -> _Filter:
+    (count, _, terms), target = sections[2].shape, out[2].dtype
+    is_single = real_dtype(target) == FLOAT32 and np.can_cast(source, target)
+    return _Filter(source, target, count, terms - 1, is_single and runtime.gpu.has_slow_doubles)
 
 
-def _fused_source(form: Form, source: DType, target: DType, count: int, order: int) -> str:
-    return ElementWriter(
-        form, f"typedef f64 T;\n{_settings(source, target, count, order)}"
-    ).source()
+def _cascade_source(working: DType, given: _Filter) -> str:
+    return "\n".join([arithmetic_on(working), given.definitions(), headers("recurrence")])
+
+
+def _fused_source(form: Form, given: _Filter) -> str:
+    return ElementWriter(form, f"typedef f64 T;\n{given.definitions()}").source()
 
 
 def _long_source(working: DType, source: DType, target: DType) -> str:
@@ -70,16 +89,18 @@ def recur(
     chunk: int,
     writing: bool,
 ) -> None:
-    (outer, length, inner), (count, _, terms) = x[2].shape, sections[2].shape
-    dtypes, kernels = (sections[2].dtype, x[2].dtype, out[2].dtype), runtime.kernels
+    (outer, length, inner), working, kernels = x[2].shape, sections[2].dtype, runtime.kernels
+    given = _filter_of(runtime, x[2].dtype, sections, out)
     if _is_long(states):
-        kernel = kernels.function("xp_recur_long", _long_source, *dtypes)
+        kernel = kernels.function(
+            "xp_recur_long", _long_source, working, given.source, given.target
+        )
         spare = runtime.pool.allocate(states[2].nbytes)
         lines = *_lines(x), *(_lines(out) if writing else _NO_LINES)
         pointers = address_of(sections), address_of(states), spare.ptr
-        kernels.launch_with(kernel, outer * inner, *lines, *pointers, length, inner, terms - 1)
+        kernels.launch_with(kernel, outer * inner, *lines, *pointers, length, inner, given.order)
     else:
-        kernel = kernels.function("xp_recur", _cascade_source, *dtypes, count, terms - 1)
+        kernel = kernels.function("xp_recur", _cascade_source, working, given)
         blocks, cascade = _cascade((0, *x[2].strides), sections, states, out, chunk, writing)
         kernels.launch_of(kernel, blocks, 1, cascade).run(struct.pack("q", address_of(x)))
 
@@ -94,14 +115,11 @@ def recur_fused(
     chunk: int,
     writing: bool,
 ) -> bool:
-    (count, _, terms), working, (_, offset, layout) = sections[2].shape, sections[2].dtype, out
-    form = flat_form(x, element, "recurrence")
-    if form is None or working.kind == "c" or _is_long(states):
+    form, (_, offset, layout) = flat_form(x, element, "recurrence"), out
+    if form is None or sections[2].dtype.kind == "c" or _is_long(states):
         return False
-    kernel = runtime.tiers.if_ready(
-        *("xp_recur", _fused_source, form, element, layout.dtype, count, terms - 1),
-        seconds=SECONDS_TO_STORE * layout.size,
-    )
+    given, seconds = _filter_of(runtime, element, sections, out), SECONDS_TO_STORE * layout.size
+    kernel = runtime.tiers.if_ready("xp_recur", _fused_source, form, given, seconds=seconds)
     if kernel is None:
         return False
     places = tuple([nbytes // layout.dtype.itemsize for nbytes in (offset, *layout.strides)])

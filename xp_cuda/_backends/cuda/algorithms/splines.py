@@ -17,7 +17,7 @@ from xp_cuda._core.layout import packed_strides
 
 _BEYONDS = ("extend", "fill", "fold", "cycle")  # as in splines.cuh
 _RUN = 4  # likewise
-_LONGEST_IN_SINGLE = 1 << 22  # so that a float32 holds each index, and each half
+_LONGEST_IN_PAIRS = 1 << 22  # so that a float32 holds each index, and each half
 
 
 def spline_source(
@@ -28,14 +28,14 @@ def spline_source(
     axes: int,
     ndim: int,
     fills: bool,
-    in_single: bool = False,
+    in_pairs: bool = False,
 ) -> str:
     settings = (
         f"typedef {c_type(element)} T; typedef {c_type(result)} Out;\n"
         f"typedef {c_type(FLOAT64 if coordinate is None else coordinate)} Coordinate;\n"
         f"constexpr int ORDER = {order}, AXES = {axes}, NDIM = {ndim};\n"
         f"constexpr bool MAPPED = {coordinate is not None:d}, FILLS = {fills:d};\n"
-        f"#define IN_SINGLE {in_single:d}"
+        f"#define IN_PAIRS {in_pairs:d}"
     )
     return "\n".join([header("types"), settings, headers("splines")])
 
@@ -73,14 +73,15 @@ def resample(runtime: Runtime, source: Region, out: Region, *at: Region, spline:
     floats += lasts + [
         last - spline.order // 2 if source[2].nbytes < 2**32 else 0 for last in lasts
     ]
-    in_single = (
+    in_pairs = (
         runtime.gpu.has_slow_doubles
-        and dtypes[0] == dtypes[1] == FLOAT32
+        and dtypes[0].kind == "f"
+        and dtypes[1] == FLOAT32
         and source[2].nbytes < 2**32
-        and max(*own, *shape) <= _LONGEST_IN_SINGLE
+        and max(*own, *shape) <= _LONGEST_IN_PAIRS
     )
-    if in_single:
+    if in_pairs:
         start = spline.margin + spline.offset + spline.matrix @ spline.lead
         floats += as_pairs(np.concatenate([start, *matrix, lasts, [spline.fill]])).tolist()
-    kernel = runtime.kernels.function("xp_spline", spline_source, *form, in_single)
+    kernel = runtime.kernels.function("xp_spline", spline_source, *form, in_pairs)
     launch_with_floats(runtime, kernel, math.prod(blocks), integers, floats)

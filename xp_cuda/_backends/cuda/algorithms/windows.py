@@ -120,7 +120,8 @@ def _prepared(
     """Return what the kernel is compiled with, and the window as that kernel takes it."""
     values = window.values
     terms = _Terms(element, out[2].dtype, window.name, window.pairing, values is not None)
-    wants_pairs = runtime.gpu.has_slow_doubles and terms[:3] == (FLOAT32, FLOAT32, "sum")
+    is_single = element == terms.result == FLOAT32 or (window.is_for_single and element.kind == "f")
+    wants_pairs = runtime.gpu.has_slow_doubles and is_single and window.name == "sum"
     if wants_pairs and values is not None and _pairs_hold(values, window.fill):
         return terms._replace(in_pairs=True), window._replace(values=as_pairs(values))
     return terms, window

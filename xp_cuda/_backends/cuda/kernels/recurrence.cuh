@@ -1,6 +1,34 @@
 // Runs a cascade of recursive filters, in transposed direct form II, along chunks of lines.
-// Given: T, in which it computes; In and Out; SECTIONS, and the ORDER of each.
-// If FUSED is defined, elements.cuh gives the elements.
+// Given: T, of the coefficients and the states; In and Out; SECTIONS, and the ORDER of each; and IN_PAIRS,
+// whether pairs of float32 take the place of doubles. If FUSED is defined, elements.cuh gives the elements.
+#include "paired.cuh"
+
+typedef Either<IN_PAIRS, Either<is_complex<T>, Complex<Paired>, Paired>, T> Value;
+
+INLINE Paired op_add(Paired a, Paired b) { return a + b; }
+INLINE Paired op_subtract(Paired a, Paired b) { return a - b; }
+INLINE Paired op_multiply(Paired a, Paired b) { return a * b; }
+
+// Not by `split`, since a state decays through the subnormals.
+template <class X> INLINE Paired paired(X x) { return same<X, f32> ? Pair<f32>{(f32)x, 0} : pair_of<f32>(x); }
+template <class X> INLINE Complex<Paired> paired(Complex<X> z) { return {paired(z.re), paired(z.im)}; }
+
+template <class X> INLINE Value value_of(X x) {
+  if constexpr (!IN_PAIRS) return cast<T>(x);
+  else if constexpr (same<X, T>) return paired(x);
+  else return paired(cast<Out>(x));
+}
+
+// What is fed back would otherwise gather in the low part.
+template <class X> INLINE X settled(X x) { return x; }
+INLINE Paired settled(Paired x) { return isfinite(x.pair.lo) ? exact_sum(x.pair.hi, x.pair.lo) : Pair<f32>{x.pair.hi, 0}; }
+INLINE Complex<Paired> settled(Complex<Paired> z) { return {settled(z.re), settled(z.im)}; }
+
+template <class To, class X> INLINE To stored_as(X x) { return cast<To>(x); }
+template <class To> INLINE To stored_as(Paired x) { return isfinite(x.pair.lo) ? (To)x.pair.hi + x.pair.lo : x.pair.hi; }
+template <class To> INLINE To stored_as(Complex<Paired> z) {
+  return {stored_as<decltype(To::re)>(z.re), stored_as<decltype(To::re)>(z.im)};
+}
 
 struct Lines {  // of shape (outer, length, inner), in bytes; but in elements for an expression
   i64 first, outer, step, inner;
@@ -36,7 +64,7 @@ template <class Move> INLINE void over_tile(i64 step, i64 itemsize, Move move) {
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK) xp_recur(const Arguments source, const Cascade a) {
-  __shared__ T tile[BLOCK][STEPS + 1], coefficients[COEFFICIENTS];
+  __shared__ Value tile[BLOCK][STEPS + 1], coefficients[COEFFICIENTS];
   __shared__ i64 sources[BLOCK], targets[BLOCK], counts[BLOCK];
   const i64 task = (i64)blockIdx.x * BLOCK + threadIdx.x;
   const i64 piece = task / a.inner, column = task - piece * a.inner;
@@ -45,9 +73,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_recur(const Arguments sou
   sources[threadIdx.x] = line * a.x.outer + begin * a.x.step + column * a.x.inner;
   targets[threadIdx.x] = line * a.out.outer + begin * a.out.step + column * a.out.inner;
   counts[threadIdx.x] = count;
-  if (threadIdx.x < COEFFICIENTS) coefficients[threadIdx.x] = a.sections[threadIdx.x];
-  T state[STATES];
-  UNROLL for (int k = 0; k < STATES; ++k) state[k] = count ? a.states[task * STATES + k] : cast<T>(0);
+  if (threadIdx.x < COEFFICIENTS) coefficients[threadIdx.x] = value_of(a.sections[threadIdx.x]);
+  Value state[STATES];
+  UNROLL for (int k = 0; k < STATES; ++k) state[k] = value_of(count ? a.states[task * STATES + k] : cast<T>(0));
 
   for (i64 done = 0; done < a.chunk; done += STEPS) {
     __syncthreads();
@@ -57,18 +85,18 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_recur(const Arguments sou
       loaded[k] = done + step < counts[row] ? inputs_at(source, place) : Inputs{};
     });
     over_tile(a.x.step, UNIT, [&](int row, int step, int k) {
-      tile[row][step] = cast<T>(element_from(source, loaded[k]));
+      tile[row][step] = value_of(element_from(source, loaded[k]));
     });
     __syncthreads();
     const int steps = count - done < STEPS ? (count < done ? 0 : count - done) : STEPS;
     _Pragma("unroll 1") for (int step = 0; step < steps; ++step) {
-      T value = tile[threadIdx.x][step];
+      Value value = tile[threadIdx.x][step];
       UNROLL for (int section = 0; section < SECTIONS; ++section) {
-        const T *forward = coefficients + section * 2 * (ORDER + 1), *back = forward + ORDER + 1;
-        T* z = state + section * ORDER;
-        const T result = op_add(z[0], op_multiply(forward[0], value));
+        const Value *forward = coefficients + section * 2 * (ORDER + 1), *back = forward + ORDER + 1;
+        Value* z = state + section * ORDER;
+        const Value result = settled(op_add(z[0], op_multiply(forward[0], value)));
         UNROLL for (int k = 1; k <= ORDER; ++k) {
-          const T fed = op_multiply(forward[k], value);
+          const Value fed = op_multiply(forward[k], value);
           z[k - 1] = op_subtract(k < ORDER ? op_add(z[k], fed) : fed, op_multiply(back[k], result));
         }
         value = result;
@@ -79,8 +107,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_recur(const Arguments sou
     __syncthreads();
     over_tile(a.out.step, sizeof(Out), [&](int row, int step, int) {
       char* address = (char*)a.out.first + targets[row] + (done + step) * a.out.step;
-      if (done + step < counts[row]) *(Out*)address = cast<Out>(tile[row][step]);
+      if (done + step < counts[row]) *(Out*)address = stored_as<Out>(tile[row][step]);
     });
   }
-  if (count) UNROLL for (int k = 0; k < STATES; ++k) a.states[task * STATES + k] = state[k];
+  if (count) UNROLL for (int k = 0; k < STATES; ++k) a.states[task * STATES + k] = stored_as<T>(state[k]);
 }

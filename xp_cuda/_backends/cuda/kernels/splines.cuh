@@ -1,11 +1,12 @@
 // Evaluates a `Spline` of _core/images.py. Given: T, Out and Coordinate, the types; ORDER; AXES, the
 // number that are interpolated; NDIM, of the result; MAPPED, whether coordinates are given; FILLS,
-// whether the border is constant; and IN_SINGLE, whether float32 serves away from the edges.
+// whether the border is constant; and IN_PAIRS, whether pairs of float32 serve away from the edges.
 //
 // A warp takes a patch of the last two axes, so that its taps are close however it is turned. A
 // block takes RUN of its own patches, one below another.
 #include "borders.cuh"
 #include "twofold.cuh"
+#include "paired.cuh"
 
 enum Beyond { EXTEND, FILL, FOLD, CYCLE };
 
@@ -23,7 +24,7 @@ struct Arguments {
   i64 length[AXES], stride[AXES];  // strides are in bytes
   f64 fill, margin, lead[NDIM], offset[AXES], matrix[AXES][NDIM];
   f64 last[AXES], inner_end[AXES];  // the second bounds the coordinates that `value_inside` takes
-#if IN_SINGLE
+#if IN_PAIRS
   // `offset` with the margin and the lead; and then `matrix`, `last` and `fill`.
   Pair<f32> start[AXES], step[AXES][NDIM], end[AXES], single_fill;
 #endif
@@ -41,7 +42,8 @@ __noinline__ f64 brought_in(f64 x, f64 last, int beyond, int border) {
 
 // The recurrence of Cox and de Boor, with its divisions put off to the end.
 template <class Real> INLINE void weigh(Real t, Real* weights) {
-  Real factorial = 1, rest = 1;
+  f64 factorial = 1;
+  Real rest = 1;
   weights[0] = 1;
   UNROLL for (int degree = 1; degree <= ORDER; ++degree) {
     factorial *= degree;
@@ -49,12 +51,13 @@ template <class Real> INLINE void weigh(Real t, Real* weights) {
     UNROLL for (int j = degree - 1; j > 0; --j) {
       weights[j] = (t + (degree - j)) * weights[j - 1] + (j + 1 - t) * weights[j];
     }
-    weights[0] *= 1 - t;
+    weights[0] = weights[0] * (1 - t);
   }
   UNROLL for (int j = 0; j < ORDER; ++j) {
+    Real quotient = weights[j] * (1 / factorial);
     // A division in three operations: the second finds what the first left over.
-    const Real quotient = weights[j] * (1 / factorial);
-    rest -= weights[j] = ORDER < 3 ? quotient : fma(fma(-quotient, factorial, weights[j]), 1 / factorial, quotient);
+    if constexpr (ORDER >= 3 && same<Real, f64>) quotient = fma(fma(-quotient, factorial, weights[j]), 1 / factorial, quotient);
+    rest = rest - (weights[j] = quotient);
   }
   weights[ORDER] = rest;
 }
@@ -66,8 +69,8 @@ template <int AXIS, class Offset, class Real, class... Weights>
 INLINE void add_taps(const Arguments& a, const Taps<Offset, Real>& taps, Offset offset, Real& total, Weights... so_far) {
   if constexpr (AXIS == AXES) {
     const bool is_absent = FILLS && is_signed<Offset> && (i64)offset < 0;
-    const Real element = is_absent ? (Real)a.fill : cast<Real>(load_one<T>(a.source + offset));
-    total += (element * ... * so_far);
+    const Real element = is_absent ? (Real)a.fill : (Real)load_one<T>(a.source + offset);
+    total = total + (element * ... * so_far);
   } else {
     constexpr int AT_ONCE = AXES - AXIS > (TAPS > 4 ? 2 : 3) ? 1 : TAPS;
     _Pragma("unroll AT_ONCE") for (int j = 0; j < TAPS; ++j) {
@@ -126,34 +129,35 @@ INLINE f64 value_anywhere(const Arguments& a, const f64* coordinates, i64 base) 
   return total;
 }
 
-#if IN_SINGLE
-// Takes the coordinates as pairs, and the rest as float32. It gives up wherever a double's last bits might
-// choose other taps or the fill: near an edge, and for order 0 near a tie.
-INLINE bool value_in_single(const Arguments& a, const f32* index, i64 place, u32 base, f32& value) {
+#if IN_PAIRS
+// It gives up wherever a double's last bits might choose other taps or the fill: near an edge, and for order 0
+// near a tie. So it does where the value needs a double's range.
+INLINE bool value_in_pairs(const Arguments& a, const f32* index, i64 place, u32 base, f32& value) {
   constexpr f32 DOUBT = 0x1p-16f;
-  Taps<u32, f32> taps;
+  Taps<u32, Paired> taps;
   bool is_inside = true, is_beyond = false;
   UNROLL for (int axis = 0; axis < AXES; ++axis) {
     Pair<f32> c = a.start[axis];
-    if constexpr (MAPPED) {
-      const Coordinate given = a.coordinates[axis * a.size + place];
-      c = c + (same<Coordinate, f32> ? Pair<f32>{(f32)given, 0} : pair_of<f32>(given));
-    }
+    if constexpr (MAPPED) c = c + Paired(a.coordinates[axis * a.size + place]).pair;
     UNROLL for (int k = 0; k < (MAPPED ? 0 : NDIM); ++k) c = c + a.step[axis][k] * index[k];
     const f32 near = c.hi + c.lo, last = a.end[axis].hi;
     is_inside &= (near > ORDER / 2 + DOUBT) & (near < last - ORDER / 2 - DOUBT);
     is_beyond |= (near < -DOUBT) | (near > last + DOUBT);
     if (ORDER % 2 == 0) c = c + 0.5f;
-    f32 cell = floor(c.hi + c.lo), t = (c.hi - cell) + c.lo;
-    if (t < 0) cell -= 1, t += 1;
-    if (ORDER == 0) is_inside &= (t > DOUBT) & (t < 1 - DOUBT);
-    weigh(t, taps.weight[axis]);
+    c = exact_sum(c.hi, c.lo);
+    const f32 cell = floor(c.hi) - ((floor(c.hi) == c.hi) & (c.lo < 0));
+    const Pair<f32> t = exact_sum(c.hi - cell, c.lo);
+    if (ORDER == 0) is_inside &= (t.hi > DOUBT) & (t.hi < 1 - DOUBT);
+    weigh(Paired(t), taps.weight[axis]);
     base += ((u32)(i32)cell - ORDER / 2) * (u32)a.stride[axis];
     UNROLL for (int j = 0; j < TAPS; ++j) taps.offset[axis][j] = j * (u32)a.stride[axis];
   }
-  value = is_inside ? 0 : a.single_fill.hi;
-  if (is_inside) add_taps<0>(a, taps, base, value);
-  return is_inside | (is_beyond & (a.beyond == FILL));
+  value = a.single_fill.hi;
+  if (!is_inside) return is_beyond & (a.beyond == FILL);
+  Paired total = 0;
+  add_taps<0>(a, taps, base, total);
+  value = merged<f32>(total.pair);
+  return is_whole(total.pair);
 }
 #endif
 
@@ -195,7 +199,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_spline(const Arguments a)
     return is_inside;
   };
   // With few taps, a thread would only wait for them, unless it loads those of all its results.
-  if (!IN_SINGLE && ORDER <= 1 && AXES <= 3 && rows > (RUN - 1) * height) {
+  if (!IN_PAIRS && ORDER <= 1 && AXES <= 3 && rows > (RUN - 1) * height) {
     f64 coordinates[RUN][AXES], values[RUN];
     bool are_inside = locate(0, coordinates[0]);
     if (are_inside) {
@@ -208,11 +212,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_spline(const Arguments a)
     }
   }
   _Pragma("unroll 1") for (int row = 0; row < rows; row += height) {
-#if IN_SINGLE
+#if IN_PAIRS
     const i64 own = place + row * a.shape[COLUMN];
     f32 single_index[NDIM], single;
     UNROLL for (int k = 0; k < NDIM; ++k) single_index[k] = (i32)at[k] + (k == ROW) * row;
-    if (value_in_single(a, single_index, own, base + row * a.carried[ROW], single)) {
+    if (value_in_pairs(a, single_index, own, base + row * a.carried[ROW], single)) {
       a.out[own] = single;
       continue;
     }

@@ -84,7 +84,7 @@ INLINE void fetch(const Arguments& source, const Lines& a, const Segment* moved,
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK, TAPS && TAPS <= 33 ? 4 : 3) xp_window_lines(const Arguments source, const Lines a) {
-  __shared__ Term tile[SPAN * PITCH];
+  __shared__ union { Term terms[SPAN * PITCH]; Result results[SEGMENT * PITCH]; } tile;
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const int length = a.length, inner = a.inner, count = TAPS ? TAPS : a.count, span = SEGMENT + count - 1;
   const u32 number = blockIdx.x * 32 + lane, cut = number / (u32)inner, outer = cut / (u32)a.cuts;
@@ -99,36 +99,37 @@ extern "C" __global__ void __launch_bounds__(BLOCK, TAPS && TAPS <= 33 ? 4 : 3) 
     const int first = moved[n].start - (int)a.before;
     folds |= first < 0 || first + span > length;
   }
-  if (folds) fetch<true>(source, a, moved, span, tile);
-  else fetch<false>(source, a, moved, span, tile);
+  if (folds) fetch<true>(source, a, moved, span, tile.terms);
+  else fetch<false>(source, a, moved, span, tile.terms);
   __syncthreads();
 
-  Term* const mine = tile + warp * RUN * PITCH + lane;
-  const int lead = lead_of(count);
+  const int mine = warp * RUN * PITCH + lane, lead = lead_of(count);
+  const auto operand_at = [&](int k) { return operand_of(tile.terms[mine + k * PITCH]); };
   Total totals[RUN];
-  Term results[RUN], early[RUN], late[RUN] = {};
-  UNROLL for (int r = 0; r < RUN; ++r) totals[r] = started(mine[(lead + r) * PITCH], a.values[lead]);
+  Result results[RUN];
+  Operand early[RUN], late[RUN] = {};
+  UNROLL for (int r = 0; r < RUN; ++r) totals[r] = started(operand_at(lead + r), a.values[lead]);
   UNROLL for (int r = 0; r < RUN - 1; ++r) {
-    early[r + 1] = mine[r * PITCH];
-    if (PAIRING) late[r] = mine[(count + r) * PITCH];
+    early[r + 1] = operand_at(r);
+    if (PAIRING) late[r] = operand_at(count + r);
   }
   _Pragma("unroll AT_ONCE") for (int k = 0; k < lead; ++k) {
     UNROLL for (int r = 1; r < RUN; ++r) early[r - 1] = early[r], late[RUN - r] = late[RUN - 1 - r];
-    early[RUN - 1] = mine[(k + RUN - 1) * PITCH];
-    if (PAIRING) late[0] = mine[(count - 1 - k) * PITCH];
+    early[RUN - 1] = operand_at(k + RUN - 1);
+    if (PAIRING) late[0] = operand_at(count - 1 - k);
     UNROLL for (int r = 0; r < RUN; ++r) totals[r] = joined(totals[r], early[r], late[r], a.values[k]);
   }
 
   divide(totals, a.divisor);
   UNROLL for (int r = 0; r < RUN; ++r) {
-    const auto term_at = [&](int k) { return mine[(k + r) * PITCH]; };
+    const auto term_at = [&](int k) { return tile.terms[mine + (k + r) * PITCH]; };
     results[r] = ended(totals[r], count, a.divisor, term_at, [&](int k) { return a.values[k]; });
   }
   if (!ACROSS) {
     __syncthreads();
-    UNROLL for (int r = 0; r < RUN; ++r) mine[r * PITCH] = results[r];
+    UNROLL for (int r = 0; r < RUN; ++r) tile.results[mine + r * PITCH] = results[r];
     __syncthreads();
-    UNROLL for (int n = 0; n < RUN; ++n) results[n] = tile[row(n) * PITCH + column(n)];
+    UNROLL for (int n = 0; n < RUN; ++n) results[n] = tile.results[row(n) * PITCH + column(n)];
   }
   Out* lines[4];
   UNROLL for (int n = 0; n < 4; ++n) lines[n] = a.out + moved[n].line;

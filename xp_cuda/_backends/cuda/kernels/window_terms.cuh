@@ -2,10 +2,13 @@
 // results; NAME; PAIRING; VALUED, whether the taps have values; and IN_PAIRS, whether pairs of float32
 // take the place of doubles in a sum. twofold.cuh comes first.
 #include "borders.cuh"
+#include "paired.cuh"
 
 enum Name { SUM, MINIMUM, MAXIMUM, RANK };
 
 typedef Either<NAME == SUM && !IN_PAIRS, f64, Either<(sizeof(T) < 4), i32, T>> Term;
+typedef Either<IN_PAIRS && same<T, f64>, Pair<f32>, Term> Operand;
+typedef Either<IN_PAIRS, Out, Term> Result;
 typedef Either<IN_PAIRS, Pair<f32>, f64> Value;
 typedef Either<VALUED, Value, Term> Total;
 typedef Either<same<T, bool>, u8, T> Stored;
@@ -13,6 +16,11 @@ typedef Either<same<T, bool>, u8, T> Stored;
 INLINE Term term_of(Stored x) { return cast<T>(x); }
 INLINE Term fill_of(f64 fill) { return NAME == SUM ? (Term)fill : (Term)cast<T>(fill); }
 INLINE int lead_of(int count) { return PAIRING ? count / 2 : count - 1; }
+
+template <class X> INLINE auto operand_of(X x) {
+  if constexpr (same<X, Operand>) return x;
+  else return split(x);
+}
 
 INLINE Either<VALUED, f64, Term> started(Term x, f64 value) {
   if constexpr (NAME == SUM) return x * value;
@@ -30,11 +38,12 @@ template <class Total> INLINE Total joined(Total total, Term x, Term mirrored, f
   }
 }
 
-INLINE Pair<f32> started(f32 x, Pair<f32> value) { return value * x; }
+template <class X> INLINE Pair<f32> started(X x, Pair<f32> value) { return value * x; }
 
-INLINE Pair<f32> joined(Pair<f32> total, f32 x, f32 mirrored, Pair<f32> value) {
-  if constexpr (PAIRING != 0) return total + value * exact_sum(x, PAIRING > 0 ? mirrored : -mirrored);
-  else return total + value * x;
+template <class X> INLINE Pair<f32> joined(Pair<f32> total, X x, X mirrored, Pair<f32> value) {
+  if constexpr (PAIRING == 0) return total + value * x;
+  else if constexpr (same<X, f32>) return total + value * exact_sum(x, PAIRING > 0 ? mirrored : -mirrored);
+  else return total + value * (PAIRING > 0 ? x + mirrored : x - mirrored);
 }
 
 __noinline__ f64 quotient_of(f64 x, f64 divisor) { return x / divisor; }
@@ -59,18 +68,18 @@ template <int N> INLINE void divide(Pair<f32> (&totals)[N], f64 divisor) {
   UNROLL for (int n = 0; n < N; ++n) totals[n] = totals[n] / Pair<f32>{count, 0};
 }
 
-// A sum of pairs that is not finite may have overflowed, or have made a NaN of an infinity. It is taken
+// A sum of pairs may have overflowed or underflowed, or have made a NaN of an infinity. It is then taken
 // again in doubles, from each tap's term and value.
 template <class Total, class TermAt, class ValueAt>
 INLINE auto ended(Total total, int count, f64 divisor, TermAt term_at, ValueAt value_at) {
   if constexpr (same<Total, Pair<f32>>) {
-    if (isfinite(total.hi + total.lo)) return total.hi + total.lo;
+    if (is_whole(total)) return merged<Result>(total);
     f64 sum = 0;
     _Pragma("unroll 1") for (int k = 0; k < count; ++k) {
       const Total value = value_at(k);
       sum += term_at(k) * ((f64)value.hi + value.lo);
     }
-    return (f32)quotient_of(sum, divisor);
+    return (Result)quotient_of(sum, divisor);
   } else {
     return total;
   }

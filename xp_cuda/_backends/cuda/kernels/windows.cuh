@@ -73,11 +73,11 @@ INLINE void reduce_window(const Arguments& a, Out* out, Read read) {
     *out = cast<Out>(term_with(bisected(count, a.rank, read)));
   } else {
     Total totals[RESULTS];
-    UNROLL for (int r = 0; r < RESULTS; ++r) totals[r] = started(read(lead, r), a.taps[lead].value);
+    UNROLL for (int r = 0; r < RESULTS; ++r) totals[r] = started(operand_of(read(lead, r)), a.taps[lead].value);
     _Pragma("unroll 2") for (int k = 0; k < lead; ++k) {
       UNROLL for (int r = 0; r < RESULTS; ++r) {
-        const Term mirrored = PAIRING ? read(count - 1 - k, r) : 0;
-        totals[r] = joined(totals[r], read(k, r), mirrored, a.taps[k].value);
+        const Operand mirrored = PAIRING ? operand_of(read(count - 1 - k, r)) : Operand{};
+        totals[r] = joined(totals[r], operand_of(read(k, r)), mirrored, a.taps[k].value);
       }
     }
     divide(totals, a.divisor);
