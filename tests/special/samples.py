@@ -13,8 +13,8 @@ rng = np.random.default_rng(0)
 # The functions that take float32 without doubles.
 IN_PAIRS = [
     "entr", "erf", "erfc", "erfcinv", "erfcx", "erfinv", "expit", "gamma", "gammaln", "i0", "i0e",
-    "i1", "i1e", "log_expit", "log_ndtr", "logit", "ndtr", "ndtri", "psi", "rel_entr", "rgamma",
-    "xlog1py", "xlogy",
+    "i1", "i1e", "j0", "j1", "log_expit", "log_ndtr", "logit", "ndtr", "ndtri", "psi", "rel_entr",
+    "rgamma", "xlog1py", "xlogy",
 ]  # fmt: skip
 
 

@@ -154,13 +154,39 @@ def single_arguments(seed):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("name", IN_PAIRS)
+@pytest.mark.parametrize("name", [name for name in IN_PAIRS if name not in ("j0", "j1")])
 def test_accuracy_over_the_range_of_float32(name):
     for seed in range(4):
         with np.errstate(all="ignore"):
             x = single_arguments(seed) * (-1) ** seed
             y = x * 1.001 if seed < 2 else np.roll(x, 700)
         assert_within_bounds(name, *computed(name, [x, y][: len(CASES[name][0])], "float32"))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("order", [0, 1])
+def test_float32_waves_keep_their_digits_beside_their_zeros(order):
+    """Against our float64, since SciPy's phase is rounded, which shows from 1e5 up."""
+    zeros = scipy.special.jn_zeros(order, 40), np.pi * (333_750 + np.arange(40) + order / 2 - 0.25)
+    marks = np.concatenate([*zeros, [2**20]], dtype="float32").view("int32")
+    steps = np.unique(np.geomspace(1, 999, 30).astype("int32"))
+    beside = (marks[:, None] + np.concatenate([steps, 1 - steps])).view("float32")
+    x = xp.asarray(np.concatenate([beside.ravel(), single_arguments(0)]))
+    function = getattr(xp.special, f"j{order}")
+    for signed in (x, -x):
+        assert_same(function(signed), function(signed.astype(float)).get().astype("float32"), 1)
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("name", [name for name in IN_PAIRS if len(CASES[name][0]) == 1])
+def test_every_float32_is_within_an_ulp_of_our_float64(name):
+    function = getattr(xp.special, name)
+    for start in range(0, 2**32, 2**28):
+        x = xp.arange(start, start + 2**28).astype("uint32").view("float32")
+        single, double = function(x), function(x.astype(float)).astype("float32")
+        close = abs(single - double) <= xp.maximum(2.0**-23 * abs(double), 2.0**-149)
+        wrong = ~(close | (single == double) | (xp.isnan(single) & xp.isnan(double)))
+        assert x[wrong][:5].tolist() == []
 
 
 @pytest.mark.kernels

@@ -71,6 +71,11 @@ template <int ORDER> __noinline__ f64 bessel_j(f64 x) {
   return ORDER ? j1(x) : j0(x);
 }
 
+template <int ORDER> INLINE f32 bessel_j(f32 x) {
+  const f32 value = single::bessel_j<ORDER>(x);
+  return value == value || x != x ? value : bessel_j<ORDER>((f64)x);
+}
+
 template <int ORDER> __noinline__ f64 bessel_y(f64 x) {
   return x >= HANKEL_FROM ? far_wave<ORDER>(x, true) : ORDER ? y1(x) : y0(x);
 }
