@@ -81,19 +81,23 @@ INLINE void look_back(Board* board, u32 row, u32 tile, u32 tiles, State total, O
   publish(of_sections[tile / 1024], total);
 }
 
-// Sets the offsets within the tile, and returns its total.
+// Sets the offsets within the tile, and returns its total. One warp does the work of all, with a lane
+// for each, since a merge takes a warp as long for one lane as for 32.
 INLINE State scan_runs(State own, Offsets& offsets) {
-  __shared__ State of_warps[WARPS];
-  const u32 warp = threadIdx.x / 32;
-  const State of_warp = total_of_lanes(own, 32, offsets[0]);
-  if (threadIdx.x % 32 == 0) of_warps[warp] = of_warp;
+  __shared__ State of_threads[WARPS][33], of_warps[WARPS + 1];
+  const u32 warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  of_threads[warp][lane] = own;
   __syncthreads();
-  State total = Reducer::identity();
-  for (u32 other = 0; other < WARPS; ++other) {
-    if (other == warp) offsets[1] = total;
-    total = Reducer::merge(total, of_warps[other]);
+  if (warp == 0) {
+    const State of_warp = lane < WARPS ? offsets_for(of_threads[lane], 32, 1) : Reducer::identity();
+    State before;
+    const State total = total_of_lanes(of_warp, WARPS, before);
+    if (lane <= WARPS) of_warps[lane] = lane < WARPS ? before : total;
   }
-  return total;
+  __syncthreads();
+  offsets[0] = of_threads[warp][lane];
+  offsets[1] = of_warps[warp];
+  return of_warps[WARPS];
 }
 
 // The gaps put the runs of a warp's threads in different banks.

@@ -25,21 +25,6 @@ INLINE void scan_group(State (&x)[V], State& carry, u32 member, u32 group) {
   carry = from_member(x[V - 1], group - 1, group);
 }
 
-// Replaces each of some totals, `stride` apart, by the total of those before it. Returns that of all.
-INLINE State offsets_for(State* totals, uindex count, u64 stride) {
-  State all = Reducer::identity();
-  _Pragma("unroll 1") for (uindex done = 0; done < count; done += 8) {
-    State batch[8];
-    UNROLL for (int u = 0; u < 8; ++u) batch[u] = totals[(done + u < count ? done + u : done) * stride];
-    UNROLL for (int u = 0; u < 8; ++u) {
-      if (done + u >= count) break;
-      totals[(done + u) * stride] = all;
-      all = Reducer::merge(all, batch[u]);
-    }
-  }
-  return all;
-}
-
 // A thread has one column of one band.
 INLINE void scan_totals(State* of_segments, State* of_bands, const Geometry& g, bool among_bands) {
   const uindex columns = g.kept * V, bands = (g.splits + BAND - 1) / BAND;
