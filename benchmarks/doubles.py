@@ -20,6 +20,7 @@ import libraries
 import measuring
 import numpy as np
 import reductions
+import scipy.signal
 from scipy_cases import PACKAGES
 
 import xp_cuda as xp
@@ -56,11 +57,13 @@ CASES = {
     "ndimage": (
         "gaussian_filter(x, 2); uniform_filter(x, 15); sobel(x); correlate(x, kernel);"
         " maximum_filter(x, 9); median_filter(x, 3); fourier_gaussian(z, 2);"
-        " rotate(x, 30, reshape=False, order=1); rotate(x, 30, reshape=False)"
+        " rotate(x, 30, reshape=False, order=1); rotate(x, 30, reshape=False);"
+        " shift(x, 0.3); map_coordinates(x, xp.stack([u, u.T]) * 4000, order=1)"
     ),
     "signal": (
         "fftconvolve(x, kernel); convolve2d(x, kernel); resample_poly(x, 2, 3, 1); hilbert(x);"
-        " lfilter(kernel[0], kernel[1], x)"
+        " lfilter(kernel[0], kernel[1], x); lfilter(kernel[0], kernel[0, :1], x); sosfilt(sos, x);"
+        " sosfilt(sos, z); savgol_filter(x, 9, 2)"
     ),
     "fft": "fft(z); dct(x)",
 }
@@ -74,6 +77,7 @@ def _inputs():
     kernel = xp.asarray(np.geomspace(1, 1e-4, 25, dtype="float32").reshape(5, 5))
     u = rng.random(shape, "float32").clip(1e-7)
     inputs = {"x": 3 * x, "u": u, "z": x + 1j * y, "kernel": kernel}
+    inputs["sos"] = xp.asarray(scipy.signal.butter(4, 0.2, output="sos"), "float32")
     xp.evaluate(*inputs.values())
     return inputs
 
