@@ -37,40 +37,47 @@ def test_a_sum_of_weights_never_falls_and_stands_still_at_a_zero(shape, axis, dt
 
 
 @pytest.mark.usefixtures("slow_doubles")
-@pytest.mark.parametrize("shape", [(3, 1001), (1, 140_001)])
-def test_long_sums_in_pairs_keep_their_order_and_their_digits(shape):
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [
+        *[((3, 1001), 1), ((1, 140_001), 1), ((9000, 2), 0), ((700, 41), 0), ((9, 4000), 0)],
+        *[pytest.param((4096, 4099), axis, marks=pytest.mark.large) for axis in (0, 1)],
+        pytest.param((5_000_003, 3), 0, marks=pytest.mark.large),
+    ],
+)
+def test_sums_in_pairs_keep_their_order_and_their_digits(shape, axis):
     w = weights(shape, "float32")
     ties = np.where(w > 1e-9, np.float32(2**-24), w * np.float32(2**-20))
-    ties[:, 0] = 1
+    np.moveaxis(ties, axis, 0)[0] = 1
     for terms, direction in (w, 1), (-w, -1), (ties, 1):
-        totals = xp.cumsum(xp.asarray(terms), 1)
-        assert_follows(totals, terms, 1, 0, direction)
-        assert_same(totals, np.cumsum(terms, 1, float).astype("float32"), 1)
+        totals = xp.cumsum(xp.asarray(terms), axis)
+        assert_follows(totals, terms, axis, 0, direction)
+        assert_same(totals, np.cumsum(terms, axis, float).astype("float32"), 1)
     signed = sample(shape, "float32")
-    assert_same(xp.asarray(signed).cumsum(1), signed.cumsum(1, float).astype("float32"), 1, 1e-4)
+    expected = signed.cumsum(axis, float).astype("float32")
+    assert_same(xp.asarray(signed).cumsum(axis), expected, 1, 1e-4)
 
 
 @pytest.mark.usefixtures("slow_doubles")
-def test_long_sums_in_pairs_through_special_values():
-    a = np.round(sample((3, 1001), "float32"))
-    a[:, :400], a[0, 500], a[0, 700], a[1, 600:604] = (
-        -0.0,
-        np.inf,
-        np.nan,
-        [3e38, 3e38, -3e38, -3e38],
-    )
-    a[1, 400:600] = a[1, 604:700] = 0
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_sums_in_pairs_through_special_values(order):
+    a = np.round(sample((20, 1001), "float32"))
+    a[:, :400], a[0, 500], a[0, 700] = -0.0, np.inf, np.nan
+    a[1, 400:700] = 0
+    a[1, 600:604] = 3e38, 3e38, -3e38, -3e38
+    a[2] *= np.float32(2**-145)
     with np.errstate(all="ignore"):
         expected = a.cumsum(1, float).astype("float32")
-    totals = xp.asarray(a).cumsum(1)
+    totals = xp.asarray(a).cumsum(1) if order == "C" else xp.asarray(a.T.copy()).cumsum(0).T
     assert_same(totals, expected)
     assert_same(xp.signbit(totals[:, :500]), np.signbit(expected[:, :500]))
 
 
 @pytest.mark.usefixtures("slow_doubles")
-def test_a_long_sum_in_pairs_does_not_depend_on_the_width_of_its_loads():
-    a = xp.asarray(sample(2 * 140_001, "float32"))
-    assert_same(a[::2].cumsum(), xp.asarray(a.get()[::2].copy()).cumsum().get())
+@pytest.mark.parametrize("shape", [(140_001,), (700, 40)])
+def test_a_sum_in_pairs_does_not_depend_on_the_width_of_its_loads(shape):
+    spaced = xp.asarray(sample((*shape, 2), "float32"))[..., 0]
+    assert_same(spaced.cumsum(0), xp.asarray(spaced.get().copy()).cumsum(0).get())
 
 
 @pytest.mark.parametrize(("shape", "axis"), SCANS)

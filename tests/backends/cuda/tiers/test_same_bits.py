@@ -222,6 +222,12 @@ def test_a_scan_and_its_stand_in(view, axis, dtype):
     assert bits_of(first) == bits_of(compiled(lambda: [(x * 3).cumsum(axis)])[0])
 
 
+@pytest.mark.usefixtures("slow_doubles")
+@pytest.mark.parametrize("view", [lambda x: x, xp.ravel], ids=["columns", "a long row"])
+def test_a_scan_in_pairs_and_its_stand_in(view):
+    test_a_scan_and_its_stand_in(view, 0, "float32")
+
+
 @pytest.mark.parametrize("dtype", ["bool", "float16", "int32", "complex64", "complex128"])
 def test_the_stand_in_for_a_compaction(dtype):
     agree(lambda np, a, b: (a.T[b.T > 0.5], a[b > 99]), sample(SHAPE, dtype), sample(SHAPE))

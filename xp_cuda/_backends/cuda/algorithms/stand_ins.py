@@ -70,8 +70,9 @@ def stand_in_recipes(scanned: Sequence[DType]) -> Iterator[Recipe]:
     """Yield those of any compaction, and of the common scans down columns and along rows."""
     for itemsize in (1, 2, 4, 8, 16):
         yield plain_compaction(_ANY_GPU, 1, itemsize).recipe
-    row, model = packed((1 << 12,), FLOAT32), ScanOrder(lanes=1)
-    yield _planner(_SLOW_DOUBLES, row).scan(Scan("add", FLOAT32, (0,)), row, 0, model).recipe
+    scan = Scan("add", FLOAT32, (0,))
+    for layout in packed((1 << 12,), FLOAT32), packed((1 << 9, 64), FLOAT32):
+        yield _planner(_SLOW_DOUBLES, layout).scan(scan, layout, 0, ScanOrder(lanes=1)).recipe
     for name, dtype in product(("add", "multiply", "maximum", "minimum"), scanned):
         widths = [
             n for n in (1, 2, 4) if n == 1 or (dtype.kind == "f" and n * dtype.itemsize <= 16)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from xp_cuda._backends.cuda.codegen.geometry import (
+    SMALL,
     Geometry,
     Operand,
     crossing_axis,
@@ -262,10 +263,12 @@ class Planner:
         consumer = Consumer(f"Running_{scan.name}", scan.dtype, out.dtype)
         length = self._shape[scan.axes[0]]
         crowded = geometry.kept * WARP >= self._target_blocks * BLOCK
-        if by_rows and length >= (_LONG_AMONG_MANY if crowded else _LONG_ROW):
-            is_single_sum = scan.name == "add" and scan.dtype == out.dtype == FLOAT32
-            if is_single_sum and self._runtime.gpu.has_slow_doubles:
-                consumer = consumer._replace(reducer="Running_add_in_pairs")
+        is_long = by_rows and length >= (_LONG_AMONG_MANY if crowded else _LONG_ROW)
+        has_pairs = is_long or (not by_rows and out.size > SMALL)
+        is_single_sum = scan.name == "add" and scan.dtype == out.dtype == FLOAT32
+        if has_pairs and is_single_sum and self._runtime.gpu.has_slow_doubles:
+            consumer = consumer._replace(reducer="Running_add_in_pairs")
+        if is_long:
             return self._long_scan(geometry, consumer, length)
         unroll = self._unroll(4, geometry)
         group = 1

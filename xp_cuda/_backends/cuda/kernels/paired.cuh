@@ -8,7 +8,8 @@ INLINE Pair<f32> split(f64 x) {
   memcpy(&bits, &x, sizeof x);
   const u32 exponent = (u32)(bits >> 52 & 0x7ff) - (1023 - 127), sign = (u32)(bits >> 32) & 0x80000000;
   const u32 unit = sign | (exponent - 1 < 254 ? exponent << 23 : bits << 1 ? 0x7fc00000 : 0);
-  const f32 rest = (i32)(bits & 0x1fffffff) * 0x1p-52f;
+  // Truncated, so that a number just below a whole one stays below it.
+  const f32 rest = (i32)(bits & (bits & 0x1f000000 ? 0x1fffffe0 : 0xffffff)) * 0x1p-52f;
   return {__uint_as_float(unit | (u32)(bits >> 29) & 0x7fffff), rest * __uint_as_float(unit)};
 }
 
@@ -18,12 +19,15 @@ INLINE bool is_whole(Pair<f32> x) {
   return (size < 0x1p126f) & ((size > 0x1p-80f) | (size == 0));
 }
 
+// The same number, with all that fits in `hi`. A zero keeps its sign.
+INLINE Pair<f32> tidied(Pair<f32> x) { return x.lo == 0 ? x : exact_sum(x.hi, x.lo); }
+
 // Of a pair that `is_whole`.
 template <class To> INLINE To merged(Pair<f32> x) {
   if constexpr (same<To, f32>) {
     return x.hi + x.lo;
   } else {
-    x = exact_sum(x.hi, x.lo);
+    x = tidied(x);
     // A step down from a power of two is half as long as a step up.
     const u32 high = __float_as_uint(x.hi), unit = (high - ((high ^ __float_as_uint(x.lo)) >> 31)) & 0xff800000;
     const i32 steps = x.hi == 0 ? 0 : x.lo * rough_inverse(__uint_as_float(unit)) * 0x1p52f;

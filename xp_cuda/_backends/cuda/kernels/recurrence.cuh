@@ -21,7 +21,7 @@ template <class X> INLINE Value value_of(X x) {
 
 // What is fed back would otherwise gather in the low part.
 template <class X> INLINE X settled(X x) { return x; }
-INLINE Paired settled(Paired x) { return isfinite(x.pair.lo) ? exact_sum(x.pair.hi, x.pair.lo) : Pair<f32>{x.pair.hi, 0}; }
+INLINE Paired settled(Paired x) { return isfinite(x.pair.lo) ? tidied(x.pair) : Pair<f32>{x.pair.hi, 0}; }
 INLINE Complex<Paired> settled(Complex<Paired> z) { return {settled(z.re), settled(z.im)}; }
 
 template <class To, class X> INLINE To stored_as(X x) { return cast<To>(x); }

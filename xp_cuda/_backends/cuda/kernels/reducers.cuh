@@ -77,7 +77,7 @@ REDUCER_AND_RUNNING(logaddexp2, -INF)
 // Adding -0.0 changes nothing, not even a -0.0.
 REDUCER(Running_add, Double<T>, op_add, cast<State>((c128{-0.0, -0.0})))
 
-// The same, but scan_runs.cuh sums each thread's run in pairs of float32.
+// The same, but scan_runs.cuh and scan_columns.cuh sum each thread's terms in pairs of float32.
 template <class T> struct Running_add_in_pairs : Running_add<T> {};
 
 // Part of a product can overflow where neither the whole nor any running total does, so a product of

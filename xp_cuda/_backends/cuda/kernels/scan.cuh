@@ -7,6 +7,7 @@
 //   3. with `extra` at 2, the same is done to those, if there are several;
 //   4. with a target, the elements are scanned.
 #include "running.cuh"
+#include "scan_columns.cuh"
 
 constexpr int BAND = 256;  // segments; the same in scans.py
 
@@ -53,12 +54,13 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_scan(const Arguments a, c
     if (a.extra) return scan_totals(of_segments, of_bands, g, (u64)a.extra == 2);
   }
 
-  State carries[OUTPUTS_PER_THREAD], in_band[V], before_band[V];
+  const int levels = (g.splits > 1) + (g.splits > BAND);
+  Column<Reducer> columns[V];
+  State carry = Reducer::identity(), in_band[V], before_band[V];
   UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) {
     const bool placed = !LANES_ARE_REDUCED && active && !totals_only;
-    carries[i] = Reducer::identity();
-    in_band[i] = placed && segment > 0 ? of_segments[unit * V + i] : carries[i];
-    before_band[i] = placed && segment >= BAND ? of_bands[(segment / BAND * g.kept + k) * V + i] : carries[i];
+    in_band[i] = placed && segment > 0 ? of_segments[unit * V + i] : carry;
+    before_band[i] = placed && segment >= BAND ? of_bands[(segment / BAND * g.kept + k) * V + i] : carry;
   }
   Point origin = {};
   locate<0, KEPT>(g, k, origin);
@@ -78,15 +80,16 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_scan(const Arguments a, c
       Values values;
       compute(a, inputs[u], values);
       State x[V];
-      UNROLL for (int i = 0; i < V; ++i) {
-        x[i] = live && i < points[u].lanes(g) ? Reducer::lift(values.first.lane[i]) : Reducer::identity();
-      }
       if constexpr (LANES_ARE_REDUCED) {
-        scan_group(x, carries[0], member, group);
-      } else {
         UNROLL for (int i = 0; i < V; ++i) {
-          carries[i] = Reducer::merge(carries[i], x[i]);
-          x[i] = Reducer::merge(before_band[i], Reducer::merge(in_band[i], carries[i]));
+          x[i] = live && i < points[u].lanes(g) ? Reducer::lift(values.first.lane[i]) : Reducer::identity();
+        }
+        scan_group(x, carry, member, group);
+      } else {
+        // What is not live comes after the last term, so nothing that is stored depends on it.
+        UNROLL for (int i = 0; i < V; ++i) {
+          columns[i].take(values.first.lane[i]);
+          x[i] = columns[i].after(in_band[i], before_band[i], totals_only ? 0 : levels);
         }
       }
       if (live && !totals_only) emit(a, g, points[u], x);
@@ -94,5 +97,5 @@ extern "C" __global__ void __launch_bounds__(BLOCK) xp_scan(const Arguments a, c
   }
 
   if (!totals_only || !active) return;
-  UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) of_segments[unit * V + i] = carries[i];
+  UNROLL for (int i = 0; i < OUTPUTS_PER_THREAD; ++i) of_segments[unit * V + i] = columns[i].total;
 }
