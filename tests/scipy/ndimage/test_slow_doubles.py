@@ -117,6 +117,33 @@ def test_resampling_through_special_values():
     assert_nearly_scipys("rotate", with_extremes(VALUES), 30, prefilter=False)
 
 
+@pytest.mark.parametrize("order", [0, 1, 2, 3])
+def test_a_coordinate_beside_a_knot_takes_scipys_taps(order):
+    """A NaN shows which those are, and so does a zero that stays one."""
+    values = np.float32(image((130, 130)) > 15)
+    values[::11, ::7] = np.nan
+    knots = np.random.default_rng(0).integers(2, 256, (2, 3000)) / 2
+    beside = knots + np.spacing(knots) * np.random.default_rng(1).integers(-2, 3, knots.shape)
+    for name, argument in [
+        ("zoom", 388 / 130),
+        ("affine_transform", [0.1, 0.5]),
+        ("shift", (2, -0.5)),
+        ("map_coordinates", beside),
+        ("map_coordinates", np.float32(knots)),
+    ]:
+        options = {"order": order, "prefilter": False}
+        expected = getattr(scipy.ndimage, name)(values, argument, **options)
+        actual = getattr(ndimage, name)(xp.asarray(values), argument, **options)
+        assert_same(actual, expected, 1, 2.0**-12)
+        if order < 2:
+            assert_same(actual == 0, expected == 0)
+
+
+@pytest.mark.parametrize("size", [3.3, 3.9, 1e9 + 0.3])
+def test_coordinates_whose_terms_cancel(size):
+    assert_nearly_scipys("affine_transform", VALUES, [[size, -size], [0.5, 0.5]], 0.1, order=1)
+
+
 def test_stored_coefficients_are_doubles_and_may_give_float32():
     agree("spline_filter", VALUES, tolerance=16)
     coefficients = scipy.ndimage.spline_filter(VALUES)

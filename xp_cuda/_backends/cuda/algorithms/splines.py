@@ -13,11 +13,15 @@ from xp_cuda._backends.cuda.runtime.parts import Runtime
 from xp_cuda._core.backend import Region, address_of
 from xp_cuda._core.dtypes import FLOAT32, FLOAT64, DType
 from xp_cuda._core.images import Spline
-from xp_cuda._core.layout import packed_strides
+from xp_cuda._core.layout import Shape, packed_strides
 
 _BEYONDS = ("extend", "fill", "fold", "cycle")  # as in splines.cuh
 _RUN = 4  # likewise
 _LONGEST_IN_PAIRS = 1 << 22  # so that a float32 holds each index, and each half
+_FURTHEST, _LEAST_LENGTH = 4, 256  # the terms of a coordinate, in the image's lengths
+_EXACT_STEP = (
+    2.0**-10
+)  # pairs hold the products of its multiples, and their sums, within that reach
 
 
 def spline_source(
@@ -47,6 +51,19 @@ def _patch_bits(rows: int, columns: int) -> tuple[int, int]:
     return warp, min(max(5, 8 - row_bits), column_bits, warp + 3)
 
 
+def _pairs_for(spline: Spline, own: Shape, shape: Shape) -> np.ndarray | None:
+    """Return each axis's start and exactness, unless its coordinates need a double's digits."""
+    if max(*own, *shape) > _LONGEST_IN_PAIRS:
+        return None
+    with np.errstate(all="ignore"):
+        reach = abs(spline.offset) + abs(spline.matrix) @ (abs(spline.lead) + shape)
+    if not reach.max() <= _FURTHEST * max(*own, _LEAST_LENGTH):
+        return None
+    terms = np.column_stack([spline.offset, spline.matrix, spline.lead * (spline.matrix != 0)])
+    is_exact = (terms % _EXACT_STEP == 0).all(1)
+    return np.array([spline.margin + spline.offset + spline.matrix @ spline.lead, is_exact])
+
+
 def resample(runtime: Runtime, source: Region, out: Region, *at: Region, spline: Spline) -> None:
     own, shape = source[2].shape, out[2].shape
     strides = packed_strides(own, source[2].dtype.itemsize)
@@ -73,15 +90,13 @@ def resample(runtime: Runtime, source: Region, out: Region, *at: Region, spline:
     floats += lasts + [
         last - spline.order // 2 if source[2].nbytes < 2**32 else 0 for last in lasts
     ]
-    in_pairs = (
-        runtime.gpu.has_slow_doubles
-        and dtypes[0].kind == "f"
-        and dtypes[1] == FLOAT32
-        and source[2].nbytes < 2**32
-        and max(*own, *shape) <= _LONGEST_IN_PAIRS
-    )
-    if in_pairs:
-        start = spline.margin + spline.offset + spline.matrix @ spline.lead
-        floats += as_pairs(np.concatenate([start, *matrix, lasts, [spline.fill]])).tolist()
-    kernel = runtime.kernels.function("xp_spline", spline_source, *form, in_pairs)
+    is_single = dtypes[0].kind == "f" and dtypes[1] == FLOAT32 and source[2].nbytes < 2**32
+    wants_pairs = runtime.gpu.has_slow_doubles and is_single
+    pairs = _pairs_for(spline, own, out[2].shape) if wants_pairs else None
+    if pairs is not None:
+        start, is_exact = pairs
+        floats += as_pairs(
+            np.concatenate([start, *matrix, lasts, [spline.fill], is_exact])
+        ).tolist()
+    kernel = runtime.kernels.function("xp_spline", spline_source, *form, pairs is not None)
     launch_with_floats(runtime, kernel, math.prod(blocks), integers, floats)

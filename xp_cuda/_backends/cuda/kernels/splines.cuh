@@ -27,6 +27,7 @@ struct Arguments {
 #if IN_PAIRS
   // `offset` with the margin and the lead; and then `matrix`, `last` and `fill`.
   Pair<f32> start[AXES], step[AXES][NDIM], end[AXES], single_fill;
+  Pair<f32> is_exact[AXES];  // 1 if neither pairs nor doubles round the sums of these, or else 0
 #endif
 };
 
@@ -130,8 +131,8 @@ INLINE f64 value_anywhere(const Arguments& a, const f64* coordinates, i64 base) 
 }
 
 #if IN_PAIRS
-// It gives up wherever a double's last bits might choose other taps or the fill: near an edge, and for order 0
-// near a tie. So it does where the value needs a double's range.
+// It gives up wherever a double's last bits might choose other taps or the fill: near an edge or a knot.
+// So it does where the value needs a double's range.
 INLINE bool value_in_pairs(const Arguments& a, const f32* index, i64 place, u32 base, f32& value) {
   constexpr f32 DOUBT = 0x1p-16f;
   Taps<u32, Paired> taps;
@@ -147,7 +148,8 @@ INLINE bool value_in_pairs(const Arguments& a, const f32* index, i64 place, u32 
     c = exact_sum(c.hi, c.lo);
     const f32 cell = floor(c.hi) - ((floor(c.hi) == c.hi) & (c.lo < 0));
     const Pair<f32> t = exact_sum(c.hi - cell, c.lo);
-    if (ORDER == 0) is_inside &= (t.hi > DOUBT) & (t.hi < 1 - DOUBT);
+    const bool is_exact = a.is_exact[axis].hi != 0 && (!MAPPED || ORDER % 2 || same<Coordinate, f32>);
+    is_inside &= (t.hi > DOUBT) & (t.hi < 1 - DOUBT) | is_exact & (t.hi == 0);
     weigh(Paired(t), taps.weight[axis]);
     base += ((u32)(i32)cell - ORDER / 2) * (u32)a.stride[axis];
     UNROLL for (int j = 0; j < TAPS; ++j) taps.offset[axis][j] = j * (u32)a.stride[axis];
