@@ -92,9 +92,7 @@ def recur(
     (outer, length, inner), working, kernels = x[2].shape, sections[2].dtype, runtime.kernels
     given = _filter_of(runtime, x[2].dtype, sections, out)
     if _is_long(states):
-        kernel = kernels.function(
-            "xp_recur_long", _long_source, working, given.source, given.target
-        )
+        kernel = kernels.function("xp_recur_long", _long_source, working, x[2].dtype, out[2].dtype)
         spare = runtime.pool.allocate(states[2].nbytes)
         lines = *_lines(x), *(_lines(out) if writing else _NO_LINES)
         pointers = address_of(sections), address_of(states), spare.ptr

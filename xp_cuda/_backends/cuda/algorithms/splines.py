@@ -18,10 +18,8 @@ from xp_cuda._core.layout import Shape, packed_strides
 _BEYONDS = ("extend", "fill", "fold", "cycle")  # as in splines.cuh
 _RUN = 4  # likewise
 _LONGEST_IN_PAIRS = 1 << 22  # so that a float32 holds each index, and each half
-_FURTHEST, _LEAST_LENGTH = 4, 256  # the terms of a coordinate, in the image's lengths
-_EXACT_STEP = (
-    2.0**-10
-)  # pairs hold the products of its multiples, and their sums, within that reach
+_FURTHEST, _LEAST_LENGTH = 4, 256  # a coordinate's terms may sum to so many of the image's lengths
+_EXACT_STEP = 2.0**-10  # that far, pairs hold every sum of products of its multiples
 
 
 def spline_source(
@@ -95,8 +93,7 @@ def resample(runtime: Runtime, source: Region, out: Region, *at: Region, spline:
     pairs = _pairs_for(spline, own, out[2].shape) if wants_pairs else None
     if pairs is not None:
         start, is_exact = pairs
-        floats += as_pairs(
-            np.concatenate([start, *matrix, lasts, [spline.fill], is_exact])
-        ).tolist()
+        values = np.concatenate([start, *matrix, lasts, [spline.fill], is_exact])
+        floats += as_pairs(values).tolist()
     kernel = runtime.kernels.function("xp_spline", spline_source, *form, pairs is not None)
     launch_with_floats(runtime, kernel, math.prod(blocks), integers, floats)

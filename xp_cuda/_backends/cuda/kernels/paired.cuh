@@ -14,7 +14,7 @@ INLINE Pair<f32> split(f64 x) {
 }
 
 // Whether a result is too far from both ends of the range to have lost digits there.
-INLINE bool is_whole(Pair<f32> x) {
+INLINE bool has_its_digits(Pair<f32> x) {
   const f32 size = fabs(x.hi + x.lo);
   return (size < 0x1p126f) & ((size > 0x1p-80f) | (size == 0));
 }
@@ -22,7 +22,7 @@ INLINE bool is_whole(Pair<f32> x) {
 // The same number, with all that fits in `hi`. A zero keeps its sign.
 INLINE Pair<f32> tidied(Pair<f32> x) { return x.lo == 0 ? x : exact_sum(x.hi, x.lo); }
 
-// Of a pair that `is_whole`.
+// Of a pair that has its digits.
 template <class To> INLINE To merged(Pair<f32> x) {
   if constexpr (same<To, f32>) {
     return x.hi + x.lo;

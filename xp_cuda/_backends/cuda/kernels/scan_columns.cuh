@@ -23,7 +23,7 @@ template <class T> struct Column<Running_add_in_pairs<T>> {
 
   INLINE void take(T x) {
     sum = tidied(sum + x);
-    is_paired &= is_whole(sum);
+    is_paired &= has_its_digits(sum);
     total = is_paired ? cast<State>(merged<f64>(sum)) : in_double(total, x);
   }
 

@@ -132,7 +132,7 @@ INLINE f64 value_anywhere(const Arguments& a, const f64* coordinates, i64 base) 
 
 #if IN_PAIRS
 // It gives up wherever a double's last bits might choose other taps or the fill: near an edge or a knot.
-// So it does where the value needs a double's range.
+// It also gives up on a value that needs a double's range.
 INLINE bool value_in_pairs(const Arguments& a, const f32* index, i64 place, u32 base, f32& value) {
   constexpr f32 DOUBT = 0x1p-16f;
   Taps<u32, Paired> taps;
@@ -159,7 +159,7 @@ INLINE bool value_in_pairs(const Arguments& a, const f32* index, i64 place, u32 
   Paired total = 0;
   add_taps<0>(a, taps, base, total);
   value = merged<f32>(total.pair);
-  return is_whole(total.pair);
+  return has_its_digits(total.pair);
 }
 #endif
 

@@ -73,7 +73,7 @@ template <int N> INLINE void divide(Pair<f32> (&totals)[N], f64 divisor) {
 template <class Total, class TermAt, class ValueAt>
 INLINE auto ended(Total total, int count, f64 divisor, TermAt term_at, ValueAt value_at) {
   if constexpr (same<Total, Pair<f32>>) {
-    if (is_whole(total)) return merged<Result>(total);
+    if (has_its_digits(total)) return merged<Result>(total);
     f64 sum = 0;
     _Pragma("unroll 1") for (int k = 0; k < count; ++k) {
       const Total value = value_at(k);
