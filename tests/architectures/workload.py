@@ -112,7 +112,7 @@ _PARTS = {
     _updates: ("int32", "float64", "complex128"),
     _products: ("int64", "float32", "complex128"),
     _factors: ("float32", "complex128"),
-    _filters: ("float32", "complex64", "complex128"),
+    _filters: ("float32", "float64", "complex64", "complex128"),
     _images: ("uint8", "float32", "float64"),
     _points: ("float64",),
     _custom: ("float32", "complex128"),
